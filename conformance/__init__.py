@@ -1,0 +1,1 @@
+"""The checks: the suite, its inputs and statistics, file validation and certificates."""

@@ -1,0 +1,66 @@
+"""What a run of the suite found. Every view (terminal, certificate, report) reads these."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from stppcheck.spec.requirement import Requirement, requirements
+
+Outcome = Literal["pass", "fail", "error", "not_applicable", "blocked", "inconclusive"]
+
+
+@dataclass(frozen=True)
+class Result:
+    """One requirement's outcome, in plain JSON types.
+
+    `residual` and `tolerance` belong to the case that came closest to failing. `detectable` is
+    the smallest error that a statistical check would have caught. `details` are the labelled
+    lines of a failure, or the reason why the check did not run. `measured` holds named figures,
+    such as `nll_bias`. `p_values` are a statistical check's, by statistic.
+    """
+
+    id: str
+    outcome: Outcome
+    residual: float | None = None
+    tolerance: float | None = None
+    detectable: str | None = None
+    details: dict[str, str] = field(default_factory=dict)
+    measured: dict[str, float] = field(default_factory=dict)
+    p_values: dict[str, float] = field(default_factory=dict)
+    seconds: float = field(default=0.0, compare=False)
+
+    @property
+    def requirement(self) -> Requirement:
+        return requirements()[self.id]
+
+    @property
+    def blocks(self) -> bool:
+        """Whether this outcome stands between the subject and a pass."""
+        return self.requirement.level == "MUST" and self.outcome not in ("pass", "not_applicable")
+
+    def __str__(self) -> str:
+        width = max([22, *map(len, self.details)]) + 2
+        lines = [
+            f"  {label:<{width}} {text}".replace("\n", "\n" + " " * (width + 3))
+            for label, text in self.details.items()
+        ]
+        return "\n".join([f"{self.id} ({self.requirement.level})", *lines])
+
+
+@dataclass(frozen=True)
+class Report:
+    """A run's results, in the spec's order. It is true when the subject passed."""
+
+    subject: str
+    seed: int
+    effort: str
+    results: list[Result]
+
+    @property
+    def passed(self) -> bool:
+        return not any(each.blocks for each in self.results)
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __getitem__(self, requirement_id: str) -> Result:
+        return {each.id: each for each in self.results}[requirement_id]

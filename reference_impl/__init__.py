@@ -1,0 +1,1 @@
+"""How to compute it: scoring, evaluation, comparison, epoch metrics and event data."""

@@ -1,0 +1,1 @@
+"""What is true: requirements, metrics, file formats and the adapter contract."""
