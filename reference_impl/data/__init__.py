@@ -52,3 +52,17 @@ def unit_examples(domain: Box | None = None) -> list[EventSequence]:
         EventSequence(np.cumsum(rng.exponential(size=n)), rng.uniform(low, high, (n, len(low))))
         for n in (30, 45, 60, 80, 130)
     ]
+
+
+class Splits(dict[str, list[EventSequence]]):
+    """The sequences of one job by split."""
+
+    def record(self) -> dict[str, Any]:
+        return {"time_unit": None, "origin": None, "columns": {}}
+
+    def notes(self) -> list[str]:
+        return []
+
+
+def read_splits(sources: dict[str, Any], reading: Any = None) -> Splits:
+    return Splits({k: as_sequences(v, k) for k, v in sources.items() if v is not None})

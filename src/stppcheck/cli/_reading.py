@@ -1,0 +1,23 @@
+"""The reading options, for each command that takes event data."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+from stppcheck.reference_impl.reading import Reading
+
+
+def reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the flags to a command, and passes them to it as one argument, `reading`."""
+
+    @wraps(command)
+    def with_reading(**arguments: Any) -> None:
+        reading = Reading.of(arguments.pop)
+        command(reading=reading, **arguments)
+
+    decorated: Callable[..., None] = with_reading
+    for flag, text in reversed(Reading.options().items()):
+        decorated = click.option(flag, metavar=text["metavar"], help=text["help"])(decorated)
+    return decorated
