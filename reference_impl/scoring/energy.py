@@ -1,0 +1,75 @@
+"""The fair energy score."""
+
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from stppcheck.reference_impl.scoring.arrays import blocks, shaped
+from stppcheck.spec.contract import Floats
+
+Kernel = Callable[[Floats, Floats, Floats], None]
+
+
+def energy_score(samples: ArrayLike, observed: ArrayLike) -> Floats:
+    """mean‖x − y‖ − Σ_{i≠j} ‖x_i − x_j‖ / (2K(K − 1)), in the Euclidean norm.
+
+    (N, K, D), (N, D) -> (N,), in the units of the draws; unbiased for every K. A draw with a NaN
+    coordinate is invalid. A row with fewer than two valid draws is NaN, and one with an infinite
+    coordinate is `inf`.
+    """
+    draws, outcomes = shaped(samples=(samples, "NKD"), observed=(observed, "ND"))
+    scores = np.empty(len(draws))
+    for rows in blocks(len(draws), draws[:1].size):
+        # Fresh float64 copies, so that one compiled signature serves every input.
+        block, outcome = (np.array(each[rows], np.float64, order="C") for each in (draws, outcomes))
+        _compiled()(block, outcome, scores[rows])
+    return np.where(np.isnan(outcomes).any(axis=1), np.nan, scores)
+
+
+def _score_rows(draws: Floats, outcomes: Floats, scores: Floats) -> None:
+    rows, size, dimension = draws.shape
+    points, squares = np.empty((dimension, 2 * size)), np.empty(size)
+    for row in range(rows):
+        valid, to_outcome = 0, 0.0
+        for draw in range(size):
+            square, is_valid = 0.0, True
+            for axis in range(dimension):
+                points[axis, valid] = x = draws[row, draw, axis]
+                square += (x - outcomes[row, axis]) ** 2
+                is_valid &= x == x
+            if is_valid:
+                valid += 1
+                to_outcome += np.sqrt(square)
+        if valid < 2 or not to_outcome < np.inf:
+            scores[row] = np.nan if valid < 2 else np.inf
+            continue
+        # With the draws on a ring, shifts up to K/2 meet every pair once, in loops of full
+        # length that vectorise. A shift of exactly K/2 meets its pairs twice.
+        for axis in range(dimension):
+            for i in range(valid):
+                points[axis, valid + i] = points[axis, i]
+        between = 0.0
+        for shift in range(1, valid // 2 + 1):
+            squares[:] = 0.0
+            for axis in range(dimension):
+                here, there = points[axis], points[axis, shift:]
+                for i in range(valid):
+                    squares[i] += (here[i] - there[i]) ** 2
+            for i in range(valid // 2 if 2 * shift == valid else valid):
+                between += np.sqrt(squares[i])
+        scores[row] = to_outcome / valid - between / (valid * (valid - 1))
+
+
+@cache
+def _compiled() -> Kernel:
+    from numba import njit
+
+    # Sums may be reordered; NaN and infinity keep their meaning.
+    options = {"fastmath": {"reassoc", "contract"}, "nogil": True, "error_model": "numpy"}
+    try:
+        kernel: Kernel = njit(cache=True, **options)(_score_rows)
+    except RuntimeError:  # Neither the install folder nor the user's cache can be written.
+        kernel = njit(**options)(_score_rows)
+    return kernel
