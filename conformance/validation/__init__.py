@@ -1,0 +1,1 @@
+"""Validation of result files: schemas first, then every number recomputed from its rows."""

@@ -1,0 +1,125 @@
+"""Readers for files from strangers: limits are checked first, and nothing is unpickled."""
+
+import csv
+import io
+import json
+import math
+import re
+import zipfile
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import NDArray
+
+from stppcheck.spec.errors import InputError
+from stppcheck.spec.file_format import limit
+
+Arrays = dict[str, NDArray[Any]]
+
+# The closing quote is optional so that an unclosed string is scanned once.
+_NOT_A_BRACKET = re.compile(r'(?:"(?:[^"\\]++|\\.)*+"?|[^"\[\]{}]++)++', re.DOTALL)
+
+
+class Unreadable(InputError):
+    """A file that is damaged or unsafe; `code` is the finding code that says which."""
+
+    def __init__(self, path: Path, code: str, reason: str) -> None:
+        super().__init__(f"{path}: {reason}")
+        self.code, self.reason = code, reason
+
+
+class _Refused(Exception):
+    """Loading would be unsafe."""
+
+
+@contextmanager
+def _opened(path: Path, size_limit: str) -> Iterator[IO[bytes]]:
+    try:
+        if path.exists() and not path.is_file():
+            raise _Refused("not a regular file")
+        _within(size_limit, path.stat().st_size, "bytes")
+        with path.open("rb") as file:
+            yield file
+    except _Refused as error:
+        raise Unreadable(path, "unsafe-file", str(error)) from None
+    except Exception as error:  # zipfile, zlib and NumPy's header parser raise a dozen kinds.
+        reason = getattr(error, "strerror", None) or str(error) or type(error).__name__
+        raise Unreadable(path, "damaged-file", f"cannot be read: {reason}") from None
+
+
+def _within(name: str, amount: int, unit: str) -> None:
+    if amount > limit(name):
+        raise _Refused(f"{amount:,} {unit} is past the limit of {limit(name):,}")
+
+
+def read_json(path: Path) -> Any:
+    """The document. Bare NaN and Infinity are read; a key given twice is refused."""
+    with _opened(path, "text_bytes") as file:
+        return _parse(file.read().decode("utf-8-sig"))
+
+
+def read_csv(path: Path) -> list[list[str]]:
+    """The rows that are not blank."""
+    with _opened(path, "text_bytes") as file:
+        return [row for row in csv.reader(io.TextIOWrapper(file, "utf-8-sig")) if any(row)]
+
+
+def read_npy(path: Path) -> NDArray[Any]:
+    """The array, read-only."""
+    with _opened(path, "array_bytes") as file:
+        return _array(file.read())
+
+
+def read_npz(path: Path) -> Arrays:
+    """Each array by its name, read-only."""
+    with _opened(path, "array_bytes") as file, zipfile.ZipFile(file) as archive:
+        members = archive.infolist()
+        _within("arrays", len(members), "arrays")
+        _within("array_bytes", sum(each.file_size for each in members), "bytes decompressed")
+        return _unique(
+            [(each.filename.removesuffix(".npy"), _member(archive, each)) for each in members]
+        )
+
+
+def _member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> NDArray[Any]:
+    # Only for these two does zipfile stop at the size asked for, whatever the stream holds.
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise _Refused(f"{member.filename} has a compression that NumPy does not write")
+    with archive.open(member) as file:
+        return _array(file.read(member.file_size))
+
+
+def _array(content: bytes) -> NDArray[Any]:
+    """A view of the bytes, so that a header cannot make us allocate what it merely claims."""
+    file = io.BytesIO(content)
+    major, _ = npy.read_magic(file)
+    read_header = npy.read_array_header_1_0 if major == 1 else npy.read_array_header_2_0
+    shape, fortran_order, dtype = read_header(file)
+    if dtype.hasobject:
+        raise _Refused("it holds pickled objects, which can run code when loaded")
+    promised, held = math.prod(shape) * dtype.itemsize, len(content) - file.tell()
+    if promised != held:
+        raise ValueError(f"an array's header promises {promised:,} bytes, and {held:,} follow")
+    values = np.frombuffer(content, dtype, offset=file.tell())
+    return values.reshape(shape, order="F" if fortran_order else "C")
+
+
+def _parse(text: str) -> Any:
+    brackets = np.frombuffer(_NOT_A_BRACKET.sub("", text).encode(), np.uint8)
+    steps = np.where((brackets == ord("[")) | (brackets == ord("{")), np.int8(1), np.int8(-1))
+    _within("nesting", int(steps.cumsum(dtype=np.int32).max(initial=0)), "levels of nesting")
+    return json.loads(text, object_pairs_hook=_unique)
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Readers differ on which of two equal keys wins, so such a file has no one meaning."""
+    mapping = dict(pairs)
+    if len(mapping) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f"{key!r} is given twice")
+    return mapping

@@ -1,0 +1,25 @@
+"""JSON documents against their schemas."""
+
+from collections.abc import Iterator
+from functools import cache
+from textwrap import shorten
+from typing import Any
+
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+
+from stppcheck.spec.file_format import file_formats
+
+
+def schema_errors(value: Any, format_id: str) -> Iterator[tuple[str, str]]:
+    """The JSON path and the message of each way in which `value` breaks the format's schema."""
+    for error in _validator(format_id).iter_errors(value):
+        cause = best_match([error])
+        # The message starts with the offending value, which may be a whole document.
+        shown = repr(cause.instance)
+        yield cause.json_path, cause.message.replace(shown, shorten(shown[:200], 60), 1)
+
+
+@cache
+def _validator(format_id: str) -> Draft202012Validator:
+    return Draft202012Validator(file_formats()[format_id].json_schema())
