@@ -13,7 +13,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from stppcheck.reference_impl.data import as_sequences
+from stppcheck.adapters.identity import Identity
+from stppcheck.reference_impl.data import as_sequences, fingerprint
 from stppcheck.reference_impl.preset import Origin, Preset, call_adapter
 from stppcheck.reference_impl.seeds import derive_rng
 from stppcheck.spec.contract import METHODS, EventSequence
@@ -39,7 +40,16 @@ def load_preset(
 
     One that has `fit` is fitted on `data`, or else on the `examples` that it declares.
     """
-    name = None
+    model = open_adapter(adapter, device)
+    name = str(adapter) if isinstance(adapter, str | PathLike) else type(model).__name__
+    train = _fit(model, data, seed, name)
+    fit = () if train is None else (seed, fingerprint(train))
+    identity = Identity(model)
+    return Preset(model, data, Origin(name, identity.source, identity.model(*fit), *fit))
+
+
+def open_adapter(adapter: Any, device: str | None = None) -> Any:
+    """The adapter object, named or given, before any `fit`."""
     if isinstance(adapter, str | PathLike):
         name = str(adapter)
         if name.startswith("seahorse:"):
@@ -47,10 +57,7 @@ def load_preset(
             adapter = seahorse.open_adapter(name.removeprefix("seahorse:"), device)
         else:
             adapter = resolve(name, "adapter", BUILT_IN, METHODS)
-    adapter = instance(adapter, METHODS)
-    name = name or type(adapter).__name__
-    fitted = _fit(adapter, data, seed, name)
-    return Preset(adapter, data, Origin(name, fit_seed=seed if fitted else None))
+    return instance(adapter, METHODS)
 
 
 def resolve(name: str, kind: str, built_in: Mapping[str, str], methods: Sequence[str]) -> Any:
@@ -86,20 +93,23 @@ def instance(found: Any, methods: Sequence[str]) -> Any:
     return found
 
 
-def _fit(adapter: Any, data: Sequence[EventSequence] | None, seed: int, name: str) -> bool:
+def _fit(
+    adapter: Any, data: Sequence[EventSequence] | None, seed: int, name: str
+) -> Sequence[EventSequence] | None:
+    """Returns what the adapter was fitted on, if it was."""
     if not callable(getattr(adapter, "fit", None)):
-        return False
+        return None
     if data is None:
         if getattr(adapter, "examples", None) is None:
-            return False
+            return None
         data = as_sequences(adapter.examples, f"the examples of {name}")
     try:
         call_adapter("fit", adapter.fit, [each.copy() for each in data], derive_rng(seed, "fit"))
     except AdapterError as error:
         if not isinstance(error.__cause__, NotImplementedError):
             raise
-        return False
-    return True
+        return None
+    return data
 
 
 def _has_any(candidate: Any, methods: Sequence[str]) -> bool:

@@ -29,6 +29,7 @@ class Origin:
     adapter_sha256: str | None = None
     model_sha256: str | None = None
     fit_seed: int | None = None
+    fit_data_sha256: str | None = None
 
 
 class Preset:
