@@ -10,8 +10,8 @@ from stppcheck.spec.errors import InputError
 
 Numbers = NDArray[Any]
 
-# 256 KiB of float64, so that a block and its temporaries stay in a core's own cache.
-BLOCK_ELEMENTS = 2**15
+# 512 KiB of float64, so that a block stays in a core's own cache from one pass to the next.
+BLOCK_ELEMENTS = 2**16
 
 
 def numbers(name: str, value: Any) -> Numbers:

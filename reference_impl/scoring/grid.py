@@ -23,37 +23,41 @@ def crps_grid(cdf: ArrayLike, grid: ArrayLike, observed: ArrayLike, threshold: f
     last = np.searchsorted(nodes, end) - 1
     split = np.searchsorted(nodes[1 : last + 1], outcomes)
 
-    def part(cell: Ints | np.intp, start: Floats, stop: Floats | float, step: int) -> Floats:
-        """∫ (F − step)² from `start` to `stop`, both within the cell."""
+    def f(cell: Ints | np.intp, at: Floats | float) -> Floats:
         left, right = (values[np.arange(len(values)), cell + j].astype(np.float64) for j in (0, 1))
-        slope = (right - left) / (nodes[cell + 1] - nodes[cell])
-        a, b = (left - step + slope * (at - nodes[cell]) for at in (start, stop))
-        return np.asarray((stop - start) * (a * a + a * b + b * b) / 3)
+        return np.asarray(left + (right - left) * (at - nodes[cell]) / np.diff(nodes)[cell])
 
-    split_end = np.minimum(nodes[split + 1], end)
-    return (
+    # Up to node `last`, take the step to rise linearly across its cell; then redo that cell.
+    start, stop = nodes[split], np.minimum(nodes[split + 1], end)
+    f_start, f_outcome, f_stop = f(split, start), f(split, outcomes), f(split, stop)
+    ramp = _square_integral(f_start, f_stop - 1, stop - start)
+    rest = _square_integral(f(last, nodes[last]) - 1, f(last, end) - 1, end - nodes[last])
+    scores = (
         _whole_cells(values[:, : last + 1], nodes[: last + 1], split)
-        + part(split, nodes[split], outcomes, step=0)
-        + part(split, outcomes, split_end, step=1)
-        + part(last, np.maximum(nodes[last], split_end), end, step=1)
+        + np.where(split < last, rest - ramp, 0.0)
+        + _square_integral(f_start, f_outcome, outcomes - start)
+        + _square_integral(f_outcome - 1, f_stop - 1, stop - outcomes)
     )
+    return np.maximum(scores, 0.0)
+
+
+def _square_integral(a: Floats, b: Floats, width: Floats) -> Floats:
+    """∫ g² over a cell in which g runs linearly from a to b."""
+    return width * (a * a + a * b + b * b) / 3
 
 
 def _whole_cells(values: Numbers, nodes: Floats, split: Ints) -> Floats:
-    """Σ width · (a² + ab + b²) / 3 over all cells but `split`; a, b are F − step at their ends."""
-    size, thirds = len(nodes), np.append(np.diff(nodes), 0.0) / 3
-    steps = sliding_window_view(np.repeat([0.0, 1.0], size), size)[::-1][1:]
+    """`_square_integral` of step − F summed over the cells; the step is 1 after node `split`."""
+    size, widths = len(nodes), np.diff(nodes)
+    node_weights = np.append(widths, 0.0) + np.append(0.0, widths)
+    steps = sliding_window_view(np.repeat([0.0, 1.0], size), size)[size - 1 :: -1]
     totals = np.empty(len(values))
     for rows in blocks(*values.shape):
         gaps = steps[split[rows]]
         gaps -= values[rows]
-        # On the flat block each loop is long. A row's last "cell" has no width.
-        a, b = gaps.ravel()[:-1], gaps.ravel()[1:]
-        cells = np.zeros_like(gaps)
-        cells.ravel()[:-1] = a * (a + b) + b * b
-        cells[:, -1] = cells[np.arange(len(cells)), split[rows]] = 0.0
-        totals[rows] = cells @ thirds
-    return totals
+        totals[rows] = (gaps[:, :-1] * gaps[:, 1:]) @ widths
+        totals[rows] += np.square(gaps, out=gaps) @ node_weights
+    return totals / 3
 
 
 def _end(nodes: Floats, threshold: float) -> float:

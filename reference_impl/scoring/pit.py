@@ -4,8 +4,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from stppcheck.reference_impl.scoring.arrays import blocks, numbers, shaped
-from stppcheck.spec.contract import Bools, Floats, Ints
+from stppcheck.reference_impl.scoring.arrays import Numbers, blocks, numbers, shaped
+from stppcheck.spec.contract import Bools, Floats
 
 
 def rank_pit(samples: ArrayLike, observed: ArrayLike, rng: Generator) -> Floats:
@@ -48,6 +48,6 @@ def ks_p_value(distance: float, n: int) -> float:
     return float(kstwo.sf(distance, n)) if n else np.nan
 
 
-def _count(mask: Bools) -> Ints | int:
+def _count(mask: Bools) -> Numbers | int:
     """True values a row. Ties and NaNs are rare, and `any` costs far less than a sum."""
     return mask.sum(axis=1, dtype=np.uint32) if mask.any() else 0
