@@ -1,0 +1,16 @@
+"""Cutting work into runs of bounded size."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+def batches(sizes: ArrayLike, limit: int) -> Iterator[slice]:
+    """Consecutive runs of items whose sizes add up to at most `limit`, or of one larger item."""
+    totals = np.concatenate([[0], np.cumsum(sizes)])
+    start = 0
+    while start < len(totals) - 1:
+        stop = max(int(np.searchsorted(totals, totals[start] + limit, "right")) - 1, start + 1)
+        yield slice(start, stop)
+        start = stop
