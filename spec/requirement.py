@@ -20,16 +20,16 @@ class Requirement:
     subject: Literal["adapter", "scorer"] = "adapter"
     method: Literal["exact", "statistical"] = "exact"
     tolerance: str | None = None
-    exact_tier_only: bool = False
+    unless: Needs | None = None
     rationale: str = ""
     parameters: dict[str, float] = field(default_factory=dict)
 
 
 @cache
 def requirements() -> dict[str, Requirement]:
-    return {
-        entry["id"]: Requirement(
-            **entry | {"chapter": chapter, "needs": Needs.parse(entry["needs"])}
-        )
-        for chapter, entry in entries("requirements")
-    }
+    """By id, in the order in which they are checked."""
+    found = {}
+    for chapter, entry in entries("requirements"):
+        gates = {key: Needs.parse(entry[key]) for key in ("needs", "unless") if key in entry}
+        found[entry["id"]] = Requirement(**entry | gates, chapter=chapter.lstrip("0123456789-"))
+    return found

@@ -1,0 +1,122 @@
+"""Runs checks and turns what happens into results. pytest, `check` and `certify` all use it."""
+
+import time
+import warnings
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from stppcheck.conformance.model import Model
+from stppcheck.conformance.results import Outcome, Report, Result
+from stppcheck.conformance.subjects import Unloadable
+from stppcheck.conformance.trial import Failure, Inconclusive, Subject, Trial
+from stppcheck.reference_impl.preset import Preset
+from stppcheck.spec.documents import document
+from stppcheck.spec.errors import AdapterError, unknown
+from stppcheck.spec.requirement import Requirement, requirements
+
+Check = TypeVar("Check", bound=Callable[[Trial[Any]], None])
+_CHECKS: dict[str, Callable[[Trial[Any]], None]] = {}
+
+
+def requirement(requirement_id: str) -> Callable[[Check], Check]:
+    """Marks a function as the check of a requirement."""
+
+    def register(check: Check) -> Check:
+        _CHECKS[requirements()[requirement_id].id] = check
+        return check
+
+    return register
+
+
+def checks() -> dict[str, Callable[[Trial[Any]], None]]:
+    """Every check, by the id of its requirement."""
+    for path in sorted(Path(__file__).parent.glob("test_*.py")):
+        import_module(f"stppcheck.conformance.{path.stem}")
+    return _CHECKS
+
+
+class Run:
+    """The suite applied to one preset or scorer. Results do not depend on the order asked for."""
+
+    def __init__(self, subject: Subject, seed: int = 0, effort: str = "standard") -> None:
+        spec = document("spec.yaml")
+        if effort not in spec["efforts"]:
+            raise unknown("effort", effort, spec["efforts"])
+        kind = "adapter" if isinstance(subject, Preset) else "scorer"
+        self.kind = subject.kind if isinstance(subject, Unloadable) else kind
+        self.subject: Subject = Model(subject) if isinstance(subject, Preset) else subject
+        self.seed, self.effort = seed, effort
+        self.work = float(spec["efforts"][effort])
+        if isinstance(self.subject, Model) and self.subject.expensive:
+            self.work *= spec["expensive_factor"]
+        self.requirements = [each for each in requirements().values() if each.subject == self.kind]
+        self._checks = checks()
+        self._cache: dict[Any, Any] = {}
+        self._results: dict[str, Result] = {}
+
+    def result(self, requirement_id: str) -> Result:
+        if requirement_id not in self._results:
+            with warnings.catch_warnings(), np.errstate(all="ignore"):
+                warnings.simplefilter("ignore")
+                self._results[requirement_id] = self._decide(requirements()[requirement_id])
+        return self._results[requirement_id]
+
+    def _decide(self, requirement: Requirement) -> Result:
+        # The first requirement is the wiring check, so that one wrong shape is one message.
+        wiring = self.requirements[0]
+        if requirement is not wiring and self.result(wiring.id).blocks:
+            return Result(requirement.id, "blocked", details={"reason": f"{wiring.id} failed"})
+        if not requirement.needs.met_by(self.subject.has):
+            reason = f"needs {requirement.needs}"
+        elif requirement.unless and requirement.unless.met_by(self.subject.has):
+            reason = "a sharper requirement covers it"
+        else:
+            return self._check(requirement)
+        return Result(requirement.id, "not_applicable", details={"reason": reason})
+
+    def _check(self, requirement: Requirement) -> Result:
+        trial = Trial(self.subject, requirement, self.seed, self.work, self._cache)
+        started = time.perf_counter()
+        outcome: Outcome
+        try:
+            if isinstance(self.subject, Unloadable):
+                raise self.subject.error
+            self._checks[requirement.id](trial)
+            outcome, details = "pass", {}
+        except Failure as failure:
+            outcome, details = "fail", failure.details
+        except Inconclusive as reason:
+            outcome, details = "inconclusive", {"inconclusive": str(reason)}
+        except AdapterError as error:
+            outcome, details = "error", {"error": str(error)}
+        return Result(
+            requirement.id,
+            outcome,
+            trial.residual,
+            trial.tolerance,
+            trial.detectable,
+            details,
+            trial.measured,
+            trial.p_values,
+            time.perf_counter() - started,
+        )
+
+
+def run_suite(
+    subject: Subject,
+    seed: int = 0,
+    effort: str = "standard",
+    on_result: Callable[[Result], None] | None = None,
+) -> Report:
+    """Every requirement of a preset or scorer, in the spec's order."""
+    run = Run(subject, seed, effort)
+    results = []
+    for each in run.requirements:
+        results.append(run.result(each.id))
+        if on_result:
+            on_result(results[-1])
+    return Report(subject.name, seed, effort, results)

@@ -1,0 +1,175 @@
+"""Tests with finite-sample laws or bounds: each p-value is no smaller than uniform under the null.
+
+Several tests are joined by Bonferroni's inequality, which needs no independence.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.special import bdtr, bdtrc, gammainc, gammaincc, gammaln, ndtri
+
+from stppcheck.conformance.trial import Trial
+from stppcheck.spec.contract import Bools, Floats
+
+_TAILS = 10.0 ** np.arange(-5, -1, 0.5)
+_CUTS = np.concatenate([_TAILS, np.arange(1, 16) / 16, 1 - _TAILS[::-1]])
+_BINS = [(k / parts, (k + 1) / parts) for parts in (4, 16, 64) for k in range(1, parts - 1)]
+_INTERVALS = np.array(
+    [
+        *((-np.inf, cut) for cut in _CUTS if cut <= 0.5),
+        *((cut, np.inf) for cut in _CUTS if cut > 0.5),
+        *_BINS,
+        (1 / 4, 3 / 4),
+        (1 / 8, 7 / 8),
+    ]
+)
+# One wild value must not carry a sum; wild values are for the tail counts.
+_LARGEST_TERM = 12.0
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A p-value, and what was seen, in words."""
+
+    p: float
+    seen: str
+
+    def about(self, what: str) -> "Evidence":
+        return replace(self, seen=f"{what}: {self.seen}")
+
+
+def strongest(tests: Iterable[Evidence]) -> Evidence:
+    """The smallest p-value, multiplied by the number of tests."""
+    listed = list(tests) or [Evidence(1.0, "nothing to test")]
+    best = min(listed, key=lambda each: each.p)
+    return replace(best, p=min(1.0, best.p * len(listed)))
+
+
+def judge(trial: Trial[Any], tests: Mapping[str, Evidence], causes: Mapping[str, str]) -> None:
+    """Fails if the tests together reject at the check's share of the false-alarm rate."""
+    trial.p_values = {name: float(each.p) for name, each in tests.items()}
+    verdict = strongest(tests.values())
+    if verdict.p < trial.alpha:
+        name = min(tests, key=lambda each: tests[each].p)
+        details = {name: verdict.seen, "p-value": f"{verdict.p:.2g}, limit {trial.alpha:.2g}"}
+        trial.fail(details | ({"likely cause": causes[name]} if name in causes else {}))
+
+
+def detectable_shift(alpha: float, n: float) -> float:
+    """The shift of a mean of n values, in standard deviations, that is caught 19 times in 20."""
+    return float(-(ndtri(alpha / 2) + ndtri(0.05)) / np.sqrt(max(n, 1)))
+
+
+def uniform(low: Floats, high: Floats | None = None) -> Evidence:
+    """Tests that independent values, each known to lie in [low, high], are uniform on (0, 1)."""
+    high = low if high is None else high
+    if len(low) == 0:
+        return strongest([])
+    sums = [
+        _exponential_sum(low, high, "high", "low"),
+        _exponential_sum(1 - high, 1 - low, "low", "high"),
+    ]
+    return strongest([strongest(sums), _interval_counts(low, high)])
+
+
+def _exponential_sum(low: Floats, high: Floats, large: str, small: str) -> Evidence:
+    """Σ −log(1 − u) has the law Gamma(n)."""
+    n = len(low)
+    with np.errstate(divide="ignore"):
+        least = np.minimum(-np.log1p(-low), _LARGEST_TERM).sum()
+        most = -np.log1p(-high).sum()
+    mean = f"the mean of {n:,} PIT values is {(low + high).mean() / 2:.4f}"
+    mean = (
+        mean
+        if large == "high"
+        else f"the mean of {n:,} PIT values is {1 - (low + high).mean() / 2:.4f}"
+    )
+    return strongest(
+        [
+            Evidence(gammaincc(n, least), f"too many {large} values; {mean}, not 0.5"),
+            Evidence(gammainc(n, most), f"too many {small} values; {mean}, not 0.5"),
+        ]
+    )
+
+
+def _interval_counts(low: Floats, high: Floats) -> Evidence:
+    """The count in each of a fixed family of tails and bins is binomial."""
+    n, (start, end) = len(low), _INTERVALS.T
+    low, high = np.sort(low), np.sort(high)
+    surely = np.maximum(np.searchsorted(high, end) - np.searchsorted(low, start), 0)
+    possibly = np.searchsorted(low, end) - np.searchsorted(high, start)
+    start, end = np.clip(start, 0, 1), np.clip(end, 0, 1)
+    p = _binomial_p(surely, possibly, n, end - start)
+    k = int(np.argmin(p))
+    share = (surely[k] + possibly[k]) / 2 / n
+    seen = f"{share:.3%} of {n:,} PIT values lie in ({start[k]:.5g}, {end[k]:.5g}), not {end[k] - start[k]:.3%}"
+    return Evidence(min(1.0, p[k] * len(p)), seen)
+
+
+def _binomial_p(least: Any, most: Any, n: int, chance: Any) -> Floats:
+    return np.asarray(2 * np.minimum(bdtrc(least - 1, n, chance), bdtr(most, n, chance)))
+
+
+def share_between(count: int, n: int, low: float, high: float) -> Evidence:
+    """Tests that `count` of n trials fits a chance between `low` and `high`."""
+    p = 2 * min(bdtrc(count - 1, n, min(high, 1.0)), bdtr(count, n, max(low, 0.0)))
+    return Evidence(min(1.0, p), f"{count / n:.3%} of {n:,}, not {(low + high) / 2:.3%}")
+
+
+def bounded_mean(values: Floats, span: float, expected: float, slack: float) -> Evidence:
+    """Tests the mean of independent values in an interval of length `span`.
+
+    The bound is the empirical Bernstein inequality of Maurer and Pontil (2009), solved for p.
+    """
+    n = len(values)
+    distance = max(abs(values.mean() - expected) - slack, 0.0)
+    linear, root = 7 * span / (3 * (n - 1)), np.sqrt(2 * values.var(ddof=1) / n)
+    exponent = ((np.sqrt(root**2 + 4 * linear * distance) - root) / (2 * linear)) ** 2
+    return Evidence(min(1.0, 4 * np.exp(-exponent)), f"{values.mean():.6g}, not {expected:.6g}")
+
+
+def associated(a: Bools, b: Bools) -> float:
+    """Fisher's exact p-value for the independence of two yes-or-no properties."""
+    n, in_a, in_b, both = len(a), int(a.sum()), int(b.sum()), int((a & b).sum())
+    k = np.arange(max(0, in_a + in_b - n), min(in_a, in_b) + 1)
+    log_weight = -sum(gammaln(cell + 1) for cell in (k, in_a - k, in_b - k, n - in_a - in_b + k))
+    weight = np.exp(log_weight - np.max(log_weight))
+    return float(min(1.0, 2 * min(weight[k <= both].sum(), weight[k >= both].sum()) / weight.sum()))
+
+
+def independent(a: Floats, b: Floats) -> Evidence:
+    """Tests that independent pairs (a, b) have independent members."""
+    tests = []
+    for name, low, high in (("low", 0, 0.5), ("central", 0.25, 0.75), ("high", 0.9, 1)):
+        in_a, in_b = _band(a, low, high), _band(b, low, high)
+        seen = (
+            f"both are {name} in {(in_a & in_b).mean():.1%} of {len(a):,} pairs, "
+            f"not {in_a.mean() * in_b.mean():.1%}"
+        )
+        tests.append(Evidence(associated(in_a, in_b), seen))
+    return strongest(tests)
+
+
+def same_law(a: Floats, b: Floats) -> Evidence:
+    """Tests that two independent samples come from one law."""
+    pooled, first = np.concatenate([a, b]), np.arange(len(a) + len(b)) < len(a)
+    tests = []
+    for low, high in [(0, cut) for cut in (0.01, 0.1, 0.3, 0.5, 0.65, 0.8, 0.9, 0.99)] + [
+        (0.25, 0.75)
+    ]:
+        inside = _band(pooled, low, high)
+        seen = (
+            f"{inside[first].mean():.1%} against {inside[~first].mean():.1%} of draws lie "
+            f"between the pooled quantiles {low} and {high}"
+        )
+        tests.append(Evidence(associated(inside, first), seen))
+    return strongest(tests)
+
+
+def _band(values: Floats, low: float, high: float) -> Bools:
+    """Which values lie between two of their own quantiles. NaN counts as +inf."""
+    values = np.nan_to_num(values, nan=np.inf, posinf=np.inf, neginf=-np.inf)
+    start, end = np.quantile(values, [low, high], method="lower")
+    return np.asarray((values >= start) & (values <= end))
