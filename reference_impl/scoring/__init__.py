@@ -8,12 +8,8 @@ too few draws are valid, is NaN. Shapes that do not match raise `InputError`.
 from stppcheck.reference_impl.scoring.crps import crps_empirical, crps_fair
 from stppcheck.reference_impl.scoring.energy import energy_score
 from stppcheck.reference_impl.scoring.grid import crps_grid
-from stppcheck.reference_impl.scoring.pit import (
-    ks_distance,
-    ks_p_value,
-    rank_pit,
-    time_rescaling_pit,
-)
+from stppcheck.reference_impl.scoring.kolmogorov import ks_distance, ks_p_value
+from stppcheck.reference_impl.scoring.pit import rank_pit, time_rescaling_pit
 
 __all__ = [
     "crps_empirical",
