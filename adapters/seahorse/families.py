@@ -1,0 +1,32 @@
+"""Which adapter serves a trained model: decided by its parts, so a preset's name never matters."""
+
+from stppcheck.adapters.seahorse.factorised import Factorised
+from stppcheck.adapters.seahorse.nsmpp import Nsmpp
+from stppcheck.adapters.seahorse.run import Run
+from stppcheck.adapters.seahorse.trained import Trained, Unknown
+from stppcheck.adapters.seahorse.windowed import Auto, Deep
+
+
+def adapt(run: Run) -> Trained:
+    events = getattr(run.model, "event_model", run.model)
+    parts = ("temporal_model", "spatial_model", "spatial_decoder")
+    match [
+        _name(events),
+        *(_name(getattr(events, each)) for each in parts if hasattr(events, each)),
+    ]:
+        case ["FactorizedEventModel", process, space] if (
+            process in Factorised.PROCESSES and space in Factorised.SPACES
+        ):
+            return Factorised(run)
+        case ["DeepSTPPEventModel"]:
+            return Deep(run)
+        case ["AutoSTPPEventModel"]:
+            return Auto(run)
+        case ["NSMPPDeepBasisEventModel"]:
+            return Nsmpp(run)
+    return Unknown(run)
+
+
+def _name(part: object) -> str:
+    """The name of one of Seahorse's own classes. A user's class may compute anything."""
+    return type(part).__name__ if type(part).__module__.startswith("seahorse.") else ""

@@ -1,0 +1,51 @@
+"""Mixtures of Gaussians with diagonal covariance, one mixture for each history."""
+
+import numpy as np
+from numpy.random import Generator
+
+from stppcheck.adapters.seahorse.conditional import slices
+from stppcheck.adapters.seahorse.law import choose
+from stppcheck.spec.contract import Floats
+
+# Terms of the sum that are worked on at a time, so that they stay in the processor's cache.
+TERMS = 1 << 15
+# A term this far below the largest adds nothing, and `exp` is slow where it underflows.
+FLOOR = -100.0
+
+
+def log_density(log_weights: Floats, means: Floats, scales: Floats, points: Floats) -> Floats:
+    """Weights (R, C) in any scale, means and scales (R, C, 2), points (R, M, 2) → (R, M).
+
+    A weight of zero pads a row, and such weights come last.
+    """
+    density = np.empty(points.shape[:2])
+    used = log_weights.shape[1] - np.argmax(log_weights[:, ::-1] != -np.inf, axis=1)
+    # A component's log-density is linear in (x², y², x, y, 1), measured from a point near it.
+    means, points = means - means[:, :1], points - means[:, :1]
+    precisions = np.broadcast_to(scales**-2.0, means.shape)
+    pulls = precisions * means
+    constant = log_weights - np.log(scales[..., 0] * scales[..., 1]) - np.log(2 * np.pi)
+    constant = constant - np.einsum("rcd,rcd->rc", pulls, means) / 2
+    slopes = np.dstack([-precisions / 2, pulls, np.maximum(constant, -1e300)])
+    features = np.dstack([points**2, points, np.ones(density.shape)]).swapaxes(1, 2).copy()
+    for rows in slices(len(density), TERMS // (density.shape[1] * slopes.shape[1])):
+        count = used[rows].max()
+        for part in slices(density.shape[1], TERMS // count):
+            density[rows, part] = _log_sum_exp(slopes[rows, :count] @ features[rows, :, part])
+    return density - _log_sum_exp(log_weights.copy())[:, None]
+
+
+def draw(log_weights: Floats, means: Floats, scales: Floats, n: int, rng: Generator) -> Floats:
+    """Weights (R, G, C), means and scales (R, C, 2) → (R, G, n, 2)."""
+    chosen = choose(np.exp(log_weights - log_weights.max(axis=-1, keepdims=True)), n, rng)
+    index = np.arange(len(chosen))[:, None, None], chosen
+    noise = rng.standard_normal((*chosen.shape, 2))
+    return np.asarray(means[index] + np.broadcast_to(scales, means.shape)[index] * noise)
+
+
+def _log_sum_exp(terms: Floats) -> Floats:
+    """Over axis 1, overwriting the terms."""
+    largest = terms.max(axis=1, keepdims=True)
+    terms -= largest
+    np.exp(np.maximum(terms, FLOOR, out=terms), out=terms)
+    return np.asarray(np.log(terms.sum(axis=1)) + largest[:, 0])

@@ -1,0 +1,168 @@
+"""A trained Seahorse model, read without Lightning, whose import takes seconds."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from stppcheck.spec.contract import Box, EventSequence, Floats
+from stppcheck.spec.errors import InputError
+
+
+@dataclass(frozen=True)
+class Units:
+    """A model's coordinates: (time − epoch) / duration and (location − origin) / extent."""
+
+    epoch: float = 0.0
+    duration: float = 1.0
+    origin: Any = (0.0, 0.0)
+    extent: Any = (1.0, 1.0)
+
+    @classmethod
+    def standardised(cls, statistics: dict[str, Any]) -> Units:
+        return cls(*(statistics[key] for key in ("time_mean", "time_std", "loc_mean", "loc_std")))
+
+    @property
+    def area(self) -> float:
+        return float(np.prod(self.extent))
+
+    @property
+    def volume(self) -> float:
+        """An intensity in these units is this many times the raw one."""
+        return self.duration * self.area
+
+    def native(self, locations: Floats) -> Floats:
+        return np.asarray((locations - self.origin) / self.extent)
+
+    def raw(self, locations: Floats) -> Floats:
+        return np.asarray(locations * self.extent + self.origin)
+
+    def box(self, low: Any, high: Any) -> Box:
+        """The raw box with these native corners."""
+        corners = self.raw(np.array([low, high], dtype=np.float64))
+        return tuple(zip(*corners.tolist(), strict=True))
+
+
+@dataclass(frozen=True)
+class Run:
+    """`model`, `config` and `norm_stats` are what Seahorse's helpers ask of a runner."""
+
+    model: Any
+    config: Any
+    norm_stats: dict[str, Any]
+    device: torch.device
+    files: tuple[Path, ...]
+
+    @classmethod
+    def read(cls, directory: Path, device: torch.device) -> Run:
+        try:
+            return cls._read(directory.resolve(), device)
+        except Exception as error:
+            reason = f"{type(error).__name__}: {error}"
+            raise InputError(f"{directory} cannot be read as a Seahorse run. {reason}") from None
+
+    @classmethod
+    def _read(cls, directory: Path, device: torch.device) -> Run:
+        from seahorse.config import STPPConfig
+        from seahorse.models.configs import ConfigRegistry
+
+        settings = config_file(directory) or directory / "config.yaml"
+        config = STPPConfig.from_yaml(settings, sanitize=False)
+        if config.model.spatial_dim != 2:
+            raise ValueError(f"its events have {config.model.spatial_dim} coordinates, not 2")
+        if ConfigRegistry.runner_kind(config.model.preset) == "statstpp":
+            from seahorse.models.statistical import model_from_state
+
+            checkpoint = directory / "statistical_checkpoint.json"
+            model = model_from_state(json.loads(checkpoint.read_bytes())["state"])
+            return cls(model, config, {}, device, (settings, checkpoint))
+        checkpoint = _first(
+            directory, f"checkpoints/{config.training.checkpoint_select}.ckpt", "model.ckpt"
+        )
+        report = _first(directory, "norm_stats.json", "run_result.json")
+        statistics = json.loads(report.read_bytes())
+        with seeded(device):
+            model = config.model.build_model()
+        model.load_state_dict(_weights(checkpoint))
+        model.to(device).eval().requires_grad_(False)
+        statistics = statistics.get("norm_stats", statistics)
+        return cls(model, config, statistics, device, (settings, checkpoint, report))
+
+    @cached_property
+    def units(self) -> Units:
+        """The coordinates in which the model takes its input. It may then change them itself."""
+        return Units.standardised(self.norm_stats) if self.norm_stats.get("normalize") else Units()
+
+    def tensor(self, values: Any) -> Tensor:
+        return torch.from_numpy(np.array(values, dtype=np.float32)).to(self.device)
+
+    def batch(self, sequences: Sequence[EventSequence]) -> dict[str, Tensor]:
+        """The model's input, padded with zeros and cast to float32 as Seahorse casts it."""
+        from seahorse.data.dataset import _strict_float32_times
+
+        lengths = [len(each) for each in sequences]
+        times = np.zeros((len(lengths), max(lengths)))
+        locations = np.zeros((*times.shape, 2))
+        for row, each in enumerate(sequences):
+            native = (each.times - self.units.epoch) / self.units.duration
+            times[row, : len(each)] = _strict_float32_times(native, context="the sequence")
+            locations[row, : len(each)] = each.locations.astype(np.float32)
+        return {
+            "times": self.tensor(times),
+            "locations": self.tensor(self.units.native(locations)),
+            "lengths": torch.tensor(lengths, device=self.device),
+        }
+
+
+def array(tensor: Tensor) -> Floats:
+    return tensor.detach().cpu().numpy().astype(np.float64)
+
+
+def config_file(directory: Path) -> Path | None:
+    candidates = (directory / name for name in ("resolved_config.yaml", "config.yaml"))
+    return next((each for each in candidates if each.is_file()), None)
+
+
+def usable_device(name: str | None) -> torch.device:
+    try:
+        return torch.zeros(1, device=name or "cpu").device
+    except (RuntimeError, AssertionError, ImportError) as error:
+        reason = str(error).splitlines()[0]
+        raise InputError(f"torch cannot use the device {name!r}: {reason}") from None
+
+
+@contextmanager
+def seeded(device: torch.device, seed: int = 0) -> Iterator[None]:
+    """Torch draws from `seed` inside the block, and has its old state back afterwards."""
+    accelerated = device.type != "cpu"
+    with torch.random.fork_rng([device] * accelerated, device_type=device.type):
+        torch.default_generator.manual_seed(seed)
+        if accelerated:
+            torch.get_device_module(device).set_rng_state(
+                torch.Generator(device).manual_seed(seed).get_state(), device
+            )
+        yield
+
+
+def _first(directory: Path, *names: str) -> Path:
+    for name in names:
+        if (directory / name).is_file():
+            return directory / name
+    raise FileNotFoundError(f"it has neither {' nor '.join(names)}")
+
+
+def _weights(checkpoint: Path) -> dict[str, Tensor]:
+    """The model's tensors. A checkpoint that would run code when loaded is refused."""
+    saved = torch.load(checkpoint, map_location="cpu", weights_only=True)
+    if "state_dict" not in saved:
+        return dict(saved)
+    return {name.removeprefix("model."): value for name, value in saved["state_dict"].items()}

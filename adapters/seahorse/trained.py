@@ -1,0 +1,142 @@
+"""What every trained Seahorse model offers, and the likelihood of a preset that we do not know."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from stppcheck.adapters.seahorse.run import Run, Units, array, seeded
+from stppcheck.reference_impl.data import unit_examples
+from stppcheck.spec.contract import Box, EventSequence, Floats, Ints, NllKind, Precision
+
+# Uniform values lie within this many standard deviations of their mean.
+SPREAD = 3**0.5
+# Pairs of events in one forward pass: attention and kernel sums take memory for each pair.
+PAIRS = 1 << 20
+
+
+class Trained:
+    """`units` are the coordinates in which the model's intensities and likelihoods come out."""
+
+    nll_kind: NllKind = "exact"
+    precision: Precision = "float32"
+    min_history = 1
+    domain: Box | None = None
+    defective = False
+    expensive = False
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.model = run.model
+        self.model_files = run.files
+        self.units: Units = run.units
+
+    @cached_property
+    def examples(self) -> list[EventSequence]:
+        """Uniform events at the scales of the training data, as far as the run records them."""
+        start, shortest, mean = self.clock()
+        return [
+            EventSequence(
+                start + np.cumsum(shortest + (mean - shortest) * np.diff(each.times, prepend=0)),
+                each.locations,
+            )
+            for each in unit_examples(self.domain or self.region())
+        ]
+
+    def clock(self) -> tuple[float, float, float]:
+        """When a typical sequence starts, and its shortest and its mean gap."""
+        if self.units.duration == 1:
+            return 0.0, 0.0, 1.0
+        reach = SPREAD * self.units.duration
+        return self.units.epoch - reach, 0.0, 2 * reach / 100
+
+    def region(self) -> Box:
+        return self.units.box([-SPREAD] * 2, [SPREAD] * 2)
+
+    def save(self, directory: Path) -> None:
+        from seahorse.runner import STPPRunner
+
+        with seeded(self.run.device):
+            STPPRunner.load(self.model_files[0].parent).save(directory)
+
+    def load(self, directory: Path) -> Self:
+        return type(self)(Run.read(Path(directory), self.run.device))
+
+
+class Unknown(Trained):
+    """Any other preset: the next-event likelihood that Seahorse reports, one sequence at a time."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        capabilities = self.model.event_model.capabilities
+        self.scored = capabilities.nll_kind != "none"
+        kinds: dict[str, NllKind] = {"ode": "exact_ode", "quadrature": "numerical_quadrature"}
+        self.nll_kind = kinds.get(capabilities.nll_path, "exact")
+        if capabilities.nll_kind != "exact":
+            self.nll_kind = "framework_approx"
+        self.expensive = self.nll_kind != "exact"
+        run.config.training.test_nll_space = "raw"
+
+    @cached_property
+    def min_history(self) -> int:  # type: ignore[override]
+        """The index of the first event that the model scores."""
+        if self.nll_kind == "framework_approx":
+            return 1
+        scored = self._report(max(self.examples, key=len))["per_context_scored_mask"]
+        return 1 + int(np.argmax(scored))
+
+    def log_prob(self, sequences: Sequence[EventSequence]) -> list[Floats]:
+        if not self.scored:
+            raise NotImplementedError
+        scores = []
+        for each in sequences:
+            report = self._report(each)
+            shift = 0.0 if report["report_space"] == "raw" else np.log(self.units.volume)
+            scores.append(np.append(np.nan, -report["per_context_nll"].astype(float) - shift))
+        return scores
+
+    def _report(self, sequence: EventSequence) -> Any:
+        from seahorse.evaluation.likelihood import compute_next_event_test_nll
+
+        with seeded(self.run.device):
+            return compute_next_event_test_nll(self.run, [vars(sequence)], device=self.run.device)
+
+
+class Forward(Trained):
+    """A family whose forward pass scores each event, and whose loss ends at the last event."""
+
+    def log_prob(self, sequences: Sequence[EventSequence]) -> list[Floats]:
+        scores = [np.full(len(each), np.nan) for each in sequences]
+        for rows, output in self._passes(self.model.eval_forward, sequences):
+            terms = -array(output["nll_matrix"]) - np.log(self.units.volume)
+            for row, values, scored in zip(rows, terms, array(output["mask"]) > 0, strict=True):
+                # The events that a model leaves out are a sequence's first ones.
+                scores[row][len(scores[row]) - scored.sum() :] = values[scored]
+        return scores
+
+    def total_log_prob(self, sequences: Sequence[EventSequence]) -> Floats:
+        totals = np.empty(len(sequences))
+        for rows, output in self._passes(self.model, sequences):
+            mean = -array(output["nll_per_event"]) - np.log(self.units.volume)
+            totals[rows] = mean * array(output["mask"]).sum(axis=1)
+        return totals
+
+    def _passes(
+        self, forward: Any, sequences: Sequence[EventSequence]
+    ) -> Iterator[tuple[Ints, dict[str, Any]]]:
+        for rows in batches(np.array([len(each) for each in sequences])):
+            with seeded(self.run.device):
+                output = forward(**self.run.batch([sequences[row] for row in rows]))
+            yield rows, output
+
+
+def batches(lengths: Ints) -> Iterator[Ints]:
+    """Indices of sequences that go through the model together, longest first."""
+    waiting = np.argsort(-lengths, kind="stable")
+    while len(waiting):
+        rows, waiting = np.split(waiting, [max(PAIRS // lengths[waiting[0]] ** 2, 1)])
+        yield rows

@@ -1,0 +1,236 @@
+"""DeepSTPP and AutoSTPP, which see a window of recent events in min-max scaled units.
+
+Both measure a wait from the shortest gap of their training data, so their compensators are not
+zero at τ = 0. The laws here follow the likelihood in that.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import torch
+from numpy.random import Generator
+
+from stppcheck.adapters.seahorse import mixture
+from stppcheck.adapters.seahorse.clocks import decayed
+from stppcheck.adapters.seahorse.conditional import Conditional, slices
+from stppcheck.adapters.seahorse.law import Law, append, choose
+from stppcheck.adapters.seahorse.marching import solve
+from stppcheck.adapters.seahorse.run import Run, Units, array
+from stppcheck.spec.contract import Box, Contexts, Floats
+
+# Rows that go through a network together, few enough to stay in the processor's cache.
+INPUTS = 4096
+
+
+@dataclass(frozen=True)
+class Window(Law):
+    """`events` (R, L, 3) holds x, y and the gap before each event, less the `shortest` gap."""
+
+    run: Run
+    shortest: float
+    events: Floats
+
+    @classmethod
+    def of(cls, run: Run, shortest: float, events: Floats) -> Self:
+        raise NotImplementedError
+
+    def then(self, waits: Floats, places: Floats) -> Self:
+        newest = np.column_stack([places, waits - self.shortest])
+        return self.of(self.run, self.shortest, append(self.events[:, 1:], newest))
+
+
+def _ages(events: Floats) -> Floats:
+    times = np.cumsum(events[:, :, 2], axis=1)
+    return times[:, -1:] - times
+
+
+@dataclass(frozen=True)
+class DeepLaw(Window):
+    """λ(τ, s) = Σ_c weight_c · exp(−decay_c · (age_c + τ)) · N(s; centre_c, scale_c)."""
+
+    log_weights: Floats
+    decays: Floats
+    ages: Floats
+    centres: Floats
+    scales: Floats
+
+    @classmethod
+    def of(cls, run: Run, shortest: float, events: Floats) -> Self:
+        decoder, encoder = run.model.event_model.hawkes_decoder, run.model.state_model.encoder
+        parts = run.tensor(events).split(INPUTS // events.shape[1])
+        weights, decays, variances, _ = decoder.decode(torch.cat([encoder(x)[0] for x in parts]))
+        ages, centres = np.zeros(weights.shape), np.empty(variances.shape)
+        window = events.shape[1]
+        ages[:, :window], centres[:, :window] = _ages(events), events[:, :, :2]
+        if decoder.background is not None:
+            centres[:, window:] = array(decoder.background)
+        components = np.log(array(weights)), array(decoder._safe_decay(decays)), ages, centres
+        return cls(run, shortest, events, *components, np.sqrt(array(variances)))
+
+    def rate(self, tau: Floats) -> Floats:
+        return np.asarray(np.exp(self._log_rates(tau)).sum(axis=-1))
+
+    def hazard(self, tau: Floats) -> Floats:
+        start = np.maximum(self.ages, 0)
+        heights = np.exp(self.log_weights - self.decays * start)
+        areas = decayed(self.decays[:, None], self._lags(tau) - start[:, None])
+        return np.asarray((areas @ heights[:, :, None])[:, :, 0])
+
+    def log_density(self, tau: Floats, points: Floats) -> Floats:
+        weights = self._log_rates(tau[:, None])[:, 0]
+        return mixture.log_density(weights, self.centres, self.scales, points)
+
+    def places(self, tau: Floats, n: int, rng: Generator) -> Floats:
+        return mixture.draw(self._log_rates(tau), self.centres, self.scales, n, rng)
+
+    def _lags(self, tau: Floats) -> Floats:
+        return np.maximum(self.ages[:, None] + (tau - self.shortest)[:, :, None], 1e-6)
+
+    def _log_rates(self, tau: Floats) -> Floats:
+        return self.log_weights[:, None] - self.decays[:, None] * self._lags(tau)
+
+
+@dataclass(frozen=True)
+class AutoLaw(Window):
+    """λ(τ, s) = μ + Σ_jk c_k · X_k′(x − x_j) · Y_k′(y − y_j) · T_k′(age_j + τ) on the unit square.
+
+    `masses` (R, L, K) are the integrals of c · X′ · Y′ over the square.
+    """
+
+    ages: Floats
+    masses: Floats
+
+    @classmethod
+    def of(cls, run: Run, shortest: float, events: Floats) -> Self:
+        # Neighbouring windows share all their events but one.
+        places, index = np.unique(events[..., 0] + 1j * events[..., 1], return_inverse=True)
+        edges = np.array([[0.0], [1.0]])
+        x, _ = _networks(run, "x_net", edges - places.real)
+        y, _ = _networks(run, "y_net", edges - places.imag)
+        masses = _factors(run) * (x[1] - x[0]) * (y[1] - y[0])
+        return cls(run, shortest, events, _ages(events), masses[index])
+
+    def rate(self, tau: Floats) -> Floats:
+        _, slopes = self._in_time(tau)
+        return self._background + np.einsum("rglk,rlk->rg", slopes, self.masses)
+
+    def hazard(self, tau: Floats) -> Floats:
+        start, _ = _networks(self.run, "t_net", self.ages[:, None])
+        end, _ = self._in_time(tau)
+        triggered: Floats = np.einsum("rglk,rlk->rg", end - start, self.masses)
+        return self._background * (tau - self.shortest) + triggered
+
+    def log_density(self, tau: Floats, points: Floats) -> Floats:
+        offsets = points[:, :, None] - self.events[:, None, :, :2]
+        _, x = _networks(self.run, "x_net", offsets[..., 0])
+        _, y = _networks(self.run, "y_net", offsets[..., 1])
+        t = _factors(self.run) * self._in_time(tau[:, None])[1][:, 0]
+        joint = self._background + np.einsum("rmlk,rlk->rm", x * y, t)
+        return np.asarray(np.log(joint / self.rate(tau[:, None])))
+
+    def places(self, tau: Floats, n: int, rng: Generator) -> Floats:
+        rates = (self._in_time(tau)[1] * self.masses[:, None]).reshape(*tau.shape, -1)
+        chosen = choose(np.dstack([rates, np.full(tau.shape, self._background)]), n, rng)
+        event, product = np.divmod(chosen, self.masses.shape[2])
+        # Background events keep these uniform draws; the others invert X and Y at them.
+        places = rng.random((*chosen.shape, 2))
+        for k, networks in enumerate(_products(self.run)):
+            here = np.nonzero((product == k) & (chosen < rates.shape[2]))
+            for axis, network in enumerate((networks.x_net, networks.y_net)):
+                centres = self.events[here[0], event[here], axis]
+                places[*here, axis] = _quantiles(self.run, network, centres, places[*here, axis])
+        return places
+
+    @property
+    def _background(self) -> float:
+        return float(self.run.model.event_model.background.exp())
+
+    def _in_time(self, tau: Floats) -> tuple[Floats, Floats]:
+        return _networks(self.run, "t_net", self.ages[:, None] + (tau - self.shortest)[:, :, None])
+
+
+def _products(run: Run) -> list[Any]:
+    kernel = run.model.event_model.kernel
+    return [*kernel.M.nets, *kernel.L.nets]
+
+
+def _factors(run: Run) -> Floats:
+    return np.array([-3.0 if each.t_net.neg else 3.0 for each in _products(run)])
+
+
+def _networks(run: Run, axis: str, inputs: Floats) -> tuple[Floats, Floats]:
+    """Values and slopes (..., K) of every product's network for one axis."""
+    outputs = [_network(run, getattr(each, axis), inputs.ravel()) for each in _products(run)]
+    values, slopes = np.stack(outputs, axis=-1).reshape(2, *inputs.shape, -1)
+    return values, slopes
+
+
+def _network(run: Run, network: Any, inputs: Floats) -> Floats:
+    """(n,) → (2, n): values and slopes."""
+    column, outputs = run.tensor(inputs[:, None]), torch.empty(2, len(inputs), 1, device=run.device)
+    for part in slices(len(inputs), INPUTS):
+        outputs[0, part], outputs[1, part] = network.forward_with_grad(column[part])
+    return array(outputs[:, :, 0])
+
+
+def _quantiles(run: Run, network: Any, centres: Floats, shares: Floats) -> Floats:
+    """The x in [0, 1] below which the slope of network(x − centre) has these shares of its mass."""
+    low, high = (_network(run, network, edge - centres)[0] for edge in (0, 1))
+
+    def excess(which: Any, x: Floats) -> tuple[Floats, Floats]:
+        value, slope = _network(run, network, x - centres[which])
+        mass = high[which] - low[which]
+        return (value - low[which]) / mass - shares[which], slope / mass
+
+    return solve(excess, shares)
+
+
+class Windowed(Conditional):
+    window: type[Window]
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        states = self.model.state_model
+        self.shortest = float(states.paper_dt_min)
+        box = array(states.paper_loc_min), array(states.paper_loc_range)
+        self.units = Units(0.0, float(states.paper_dt_range), *box)
+
+    def clock(self) -> tuple[float, float, float]:
+        # The longest of a few thousand exponential gaps is about eight times their mean.
+        return 0.0, self.shortest, self.shortest + self.units.duration / 8
+
+    def region(self) -> Box:
+        return self.units.box([0, 0], [1, 1])
+
+    def law(self, contexts: Contexts) -> Law:
+        if contexts.last.min() + 1 < self.min_history:
+            raise ValueError(f"this model needs a history of {self.min_history} events")
+        states, batch = self.model.state_model, self.run.batch(contexts.sequences)
+        gaps = np.diff(array(states._restore_raw_times(batch["times"])), prepend=0.0)
+        places = self.units.native(array(states._restore_raw_locations(batch["locations"])))
+        events = np.dstack([places, (gaps - self.shortest) / self.units.duration])
+        index = contexts.row[:, None], contexts.last[:, None] + np.arange(1 - self.min_history, 1)
+        return self.window.of(self.run, self.shortest / self.units.duration, events[index])
+
+
+class Deep(Windowed):
+    window = DeepLaw
+    defective = True
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self.min_history = self.model.event_model.seq_len
+        self.breadth = self.min_history + self.model.event_model.num_points
+
+
+class Auto(Windowed):
+    window = AutoLaw
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self.min_history = self.model.event_model.lookback
+        self.breadth = self.min_history * len(_products(run))
+        self.domain = self.region()
