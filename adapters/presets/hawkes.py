@@ -1,0 +1,116 @@
+"""A Hawkes process: exponential in time, Gaussian in space, on a Gaussian-mixture background."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.random import Generator
+
+from stppcheck.adapters.presets import fitting
+from stppcheck.adapters.presets.events import Past
+from stppcheck.adapters.presets.exciting import ExponentialKernel
+from stppcheck.adapters.presets.places import Gaussians, log
+from stppcheck.spec.contract import EventSequence, Floats, Ints
+
+# Fitting looks this many events back for a parent, and keeps 1 / decay well inside that range.
+MAX_LAG = 200
+MAX_MEMORY_IN_GAPS = 20
+MAX_BRANCHING = 0.99
+
+
+@dataclass
+class Hawkes(ExponentialKernel):
+    rate: float = 0.4
+    branching: float = 0.6
+    decay: float = 2.5
+    spread: tuple[float, ...] = (0.08, 0.12)
+    components: fitting.Components = fitting.UNIT_SQUARE
+
+    def background(self) -> Gaussians:
+        return fitting.mixture(self.components)
+
+    def scatter(self, log_weights: Floats, parents: Floats, ages: Floats) -> Gaussians:
+        return Gaussians(log_weights, parents, np.array(self.spread))
+
+    def excitation(self, state: Past) -> Floats:
+        """The history's expected number of offspring still to come, (R, 1)."""
+        return np.asarray(self.branching * np.exp(-self.decay * state.ages).sum(1, keepdims=True))
+
+    def triggered_rate(self, state: Past, tau: Floats) -> Floats:
+        return self.excitation(state) * self.decay * np.exp(-self.decay * tau)
+
+    def triggered_hazard(self, state: Past, tau: Floats) -> Floats:
+        return self.excitation(state) * -np.expm1(-self.decay * tau)
+
+    def draw_waits(self, state: Past, n: int, rng: Generator) -> Floats:
+        """The earlier of the first background event and the first offspring, which may not come."""
+        background, hazards = rng.standard_exponential((2, len(state), n))
+        excitation = self.excitation(state)
+        with np.errstate(divide="ignore"):
+            offspring = -np.log1p(-np.minimum(hazards / excitation, 1)) / self.decay
+        return np.asarray(np.minimum(background / self.rate, offspring))
+
+    def draw_places(self, state: Past, waits: Floats, rng: Generator) -> Floats:
+        """All parents fade alike, so only the background's share depends on the wait."""
+        count, n = waits.shape
+        share = self.rate / (self.rate + self.triggered_rate(state, waits))
+        law = self.places(state, np.zeros(count))
+        return law.draw_given(np.repeat(np.arange(count), n), share.ravel(), rng).reshape(-1, n, 2)
+
+    def draw_next(self, state: Past, n: int, rng: Generator) -> tuple[Floats, Floats]:
+        waits = self.draw_waits(state, n, rng)
+        return waits, self.draw_places(state, waits, rng)
+
+    def fit(self, train: Sequence[EventSequence], rng: Generator) -> None:
+        data = fitting.Training.of(train, rng)
+        pairs, mean_rate = _Pairs.of(data), data.count / data.duration
+        self.rate, self.branching, self.decay = mean_rate / 2, 0.5, mean_rate
+        self.spread = tuple((data.spread / 5).tolist())
+        self.components, previous = data.first_mixture(rng), -np.inf
+        for _ in range(fitting.MAX_STEPS):
+            log_likelihood = self._improve(data, pairs)
+            if abs(log_likelihood - previous) < fitting.CONVERGED:
+                break
+            previous = log_likelihood
+
+    def _improve(self, data: fitting.Training, pairs: "_Pairs") -> float:
+        """One step of expectation-maximisation. Returns the log-likelihood an event before it."""
+        terms, log_background = data.log_terms(self.components)
+        spread = np.array(self.spread)
+        # Each candidate parent's intensity at its target, as a multiple of the background's.
+        log_odds = self.log_kernel(pairs.ages) - (0.5 / spread**2) @ pairs.squares
+        log_odds -= (log_background + np.log(2 * np.pi * spread.prod() * self.rate))[pairs.target]
+        odds = np.exp(np.clip(log_odds, -80, 600))
+        background = 1 / (1 + np.bincount(pairs.target, odds))
+        parent = odds * background[pairs.target]
+
+        fading = np.exp(-self.decay * data.remaining)
+        exposure = (1 - fading).sum()
+        compensator = self.rate * data.duration + self.branching * exposure
+        log_joint = log(self.rate) + log_background - log(background)
+
+        scale, children = data.count / len(background), parent.sum()
+        self.rate = scale * background.sum() / data.duration
+        self.components = data.best_mixture(np.exp(terms - log_background) * background)
+        self.spread = tuple(data.floored(pairs.squares @ parent / children).tolist())
+        self.branching = min(scale * children / exposure, MAX_BRANCHING)
+        delay = parent @ pairs.ages + self.branching * (data.remaining @ fading) / scale
+        self.decay = max(children / delay, data.count / data.duration / MAX_MEMORY_IN_GAPS)
+        return float(log_joint.mean() - compensator / data.count)
+
+
+@dataclass(frozen=True)
+class _Pairs:
+    """Each training target with each candidate parent: ages (P,), squared offsets (2, P)."""
+
+    target: Ints
+    ages: Floats
+    squares: Floats
+
+    @classmethod
+    def of(cls, data: fitting.Training) -> "_Pairs":
+        past = replace(data.past, first=np.maximum(data.past.first, data.past.last + 1 - MAX_LAG))
+        target, column = np.nonzero(np.isfinite(past.ages))
+        offsets = data.places[target] - past.places[past.index[target, column]]
+        ages = past.ages[target, column] + data.waits[target]
+        return cls(target, ages, np.ascontiguousarray(offsets.T**2))
