@@ -44,3 +44,13 @@ nll_bias:
   meaning: The mean signed error of the NLL on the data, in nats an event.
   float64: [1.0e-2, 0]
   float32: [1.0e-2, 0]
+
+scores:
+  meaning: >-
+    A scoring function against its definition. The absolute part is in units of the forecast's
+    largest value.
+  float64: [1.0e-11, 1.0e-9]
+
+shifted_scores:
+  meaning: The same on a clock near 1.7e9, where float64 has steps of 2.4e-7.
+  float64: [2.0e-6, 1.0e-9]
