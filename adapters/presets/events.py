@@ -9,6 +9,9 @@ import numpy as np
 
 from stppcheck.spec.contract import Contexts, Floats, Ints
 
+# A memory longer than any history.
+EVERYTHING = 2**60
+
 
 @dataclass(frozen=True)
 class Past:
@@ -20,10 +23,10 @@ class Past:
     last: Ints
 
     @classmethod
-    def of(cls, contexts: Contexts, memory: int | None = None) -> Past:
+    def of(cls, contexts: Contexts, memory: int = EVERYTHING) -> Past:
         """The contexts' histories, or just the latest `memory` events of each."""
         row, last = contexts.row, contexts.last
-        first = np.zeros_like(last) if memory is None else np.maximum(last + 1 - memory, 0)
+        first = np.maximum(last + 1 - memory, 0)
         stops = np.zeros(len(contexts.sequences), dtype=np.int64)
         np.maximum.at(stops, row, last + 1)
         starts = stops.copy()
@@ -33,8 +36,8 @@ class Past:
         )
         shift = (np.cumsum(stops - starts) - stops)[row]
         return cls(
-            np.concatenate([each.times[part] for each, part in used]),
-            np.concatenate([each.locations[part] for each, part in used]),
+            np.concatenate([np.empty(0), *(each.times[part] for each, part in used)]),
+            np.concatenate([np.empty((0, 2)), *(each.locations[part] for each, part in used)]),
             first + shift,
             last + shift,
         )
@@ -44,6 +47,9 @@ class Past:
 
     def __getitem__(self, rows: slice | Ints) -> Past:
         return Past(self.times, self.places, self.first[rows], self.last[rows])
+
+    def latest(self, memory: int) -> Past:
+        return replace(self, first=np.maximum(self.first, self.last + 1 - memory))
 
     def within(self, reach: float) -> Past:
         """Without the events that came more than `reach` before the last, by bisection."""
@@ -69,7 +75,8 @@ class Past:
     @cached_property
     def index(self) -> Ints:
         """Each history's events (R, L), oldest first. A short one is padded with its first."""
-        return np.maximum(self.last[:, None] + np.arange(1 - self.width, 1), self.first[:, None])
+        index = self.last[:, None] + np.arange(1 - self.width, 1)
+        return np.asarray(np.maximum(index, self.first[:, None]))
 
     @cached_property
     def ages(self) -> Floats:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.random import Generator
 
-from stppcheck.adapters.presets.events import Past
+from stppcheck.adapters.presets.events import EVERYTHING, Past
 from stppcheck.adapters.presets.model import NEGLIGIBLE, Model, blocks
 from stppcheck.adapters.presets.places import Gaussians, Law, Superposition, choose, inside, log
 from stppcheck.spec.contract import Contexts, EventSequence, Floats, Ints
@@ -15,10 +15,12 @@ from stppcheck.spec.contract import Contexts, EventSequence, Floats, Ints
 class SelfExciting(Model[Past]):
     """λ(t, s) = rate · background(s) + Σ_j kernel(t − t_j) · scatter(s | s_j, t − t_j).
 
-    The kernel never rises with age, and is zero beyond `reach`.
+    The kernel never rises with age, and is zero beyond `reach`. The sum is over the latest
+    `memory` events.
     """
 
     rate: float
+    memory = EVERYTHING
 
     @property
     @abstractmethod
@@ -44,10 +46,10 @@ class SelfExciting(Model[Past]):
         """Where on the plane the offspring of `parents` (R, L, 2) of these ages (R, L) fall."""
 
     def encode(self, contexts: Contexts) -> Past:
-        return Past.of(contexts).within(self.reach)
+        return Past.of(contexts, self.memory).within(self.reach)
 
     def advance(self, state: Past, waits: Floats, places: Floats) -> Past:
-        return state.then(waits, places).within(self.reach)
+        return state.then(waits, places).latest(self.memory).within(self.reach)
 
     def width(self, state: Past) -> int:
         return state.width
@@ -107,20 +109,21 @@ class SelfExciting(Model[Past]):
         owner = np.repeat(np.arange(len(whole)), whole.last + 1 - whole.first)
         events = np.arange(len(owner))
         alone = Past(whole.times, whole.places, events, events)
-        remaining = whole.times[whole.last[owner]] - whole.times
+        active = whole.times[np.minimum(whole.last[owner], events + self.memory)] - whole.times
         terms = np.empty(len(events))
         for part in blocks(len(events), 16):
             first = whole.first[owner[part]]
             log_joint = self._log_joint_by_lag(whole, events[part], first)
-            triggered = self.triggered_hazard(alone[part], remaining[part, None])[:, 0]
+            triggered = self.triggered_hazard(alone[part], active[part, None])[:, 0]
             terms[part] = np.where(events[part] > first, log_joint, 0) - triggered
-        return np.bincount(owner, terms) - self.rate * remaining[whole.first]
+        durations = whole.times[whole.last] - whole.times[whole.first]
+        return np.bincount(owner, terms) - self.rate * durations
 
     def _log_joint_by_lag(self, whole: Past, events: Ints, first: Ints) -> Floats:
         times, points = whole.times[events], whole.places[events, None]
         total: Floats = log(self.rate) + self.background().log_density(points)[:, 0]
         rows, lag = np.flatnonzero(events > first), 1
-        while len(rows):
+        while len(rows) and lag <= self.memory:
             parents = events[rows] - lag
             ages = times[rows] - whole.times[parents]
             law = self.offspring(whole.places[parents, None], ages[:, None])

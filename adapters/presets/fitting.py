@@ -54,7 +54,8 @@ class Training:
         everywhere = np.concatenate([each.locations for each in train])
         spread = np.where(np.ptp(everywhere, axis=0) > 0, everywhere.std(axis=0), 1.0)
         past = Past.of(contexts)[rows]
-        return cls(past, waits[rows], places[rows], len(waits), waits.sum(), remaining, spread)
+        duration = float(waits.sum())
+        return cls(past, waits[rows], places[rows], len(waits), duration, remaining, spread)
 
     def first_mixture(self, rng: Generator) -> Components:
         """Broad Gaussians on randomly chosen targets."""

@@ -1,7 +1,7 @@
 """A Hawkes process: exponential in time, Gaussian in space, on a Gaussian-mixture background."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
@@ -9,7 +9,7 @@ from numpy.random import Generator
 from stppcheck.adapters.presets import fitting
 from stppcheck.adapters.presets.events import Past
 from stppcheck.adapters.presets.exciting import ExponentialKernel
-from stppcheck.adapters.presets.places import Gaussians, log
+from stppcheck.adapters.presets.places import Gaussians, choose, log
 from stppcheck.spec.contract import EventSequence, Floats, Ints
 
 # Fitting looks this many events back for a parent, and keeps 1 / decay well inside that range.
@@ -19,7 +19,9 @@ MAX_BRANCHING = 0.99
 
 
 @dataclass
-class Hawkes(ExponentialKernel):
+class GivenHawkes(ExponentialKernel):
+    """The process at given parameters. The defaults suit unit rate on the unit square."""
+
     rate: float = 0.4
     branching: float = 0.6
     decay: float = 2.5
@@ -43,9 +45,11 @@ class Hawkes(ExponentialKernel):
         return self.excitation(state) * -np.expm1(-self.decay * tau)
 
     def draw_waits(self, state: Past, n: int, rng: Generator) -> Floats:
+        return self.first_arrivals(self.excitation(state), n, rng)
+
+    def first_arrivals(self, excitation: Floats, n: int, rng: Generator) -> Floats:
         """The earlier of the first background event and the first offspring, which may not come."""
-        background, hazards = rng.standard_exponential((2, len(state), n))
-        excitation = self.excitation(state)
+        background, hazards = rng.standard_exponential((2, len(excitation), n))
         with np.errstate(divide="ignore"):
             offspring = -np.log1p(-np.minimum(hazards / excitation, 1)) / self.decay
         return np.asarray(np.minimum(background / self.rate, offspring))
@@ -60,6 +64,31 @@ class Hawkes(ExponentialKernel):
     def draw_next(self, state: Past, n: int, rng: Generator) -> tuple[Floats, Floats]:
         waits = self.draw_waits(state, n, rng)
         return waits, self.draw_places(state, waits, rng)
+
+
+@dataclass
+class Hawkes(GivenHawkes):
+    """The baseline: it can be fitted, and it rolls out without re-reading the history."""
+
+    def draw_path(self, state: Past, horizon: int, rng: Generator) -> tuple[Floats, Floats]:
+        _, distinct, origin = np.unique(state.last, return_index=True, return_inverse=True)
+        history, count = state[distinct], len(state)
+        inherited = self.offspring(history.locations, history.ages)
+        waits, places = np.empty((count, horizon)), np.empty((count, horizon, 2))
+        # Offspring still to come: of the history as a whole, then of each new event.
+        to_come = np.column_stack([self.excitation(history)[origin], np.zeros((count, horizon))])
+        for step in range(horizon):
+            sources = to_come[:, : step + 1]
+            waits[:, step, None] = self.first_arrivals(sources.sum(axis=1, keepdims=True), 1, rng)
+            sources *= np.exp(-self.decay * waits[:, step, None])
+            rates = np.column_stack([np.full(count, self.rate), self.decay * sources])
+            source = choose(rates, np.arange(count), rng)
+            fresh, old, new = map(np.flatnonzero, (source == 0, source == 1, source > 1))
+            places[fresh, step] = self.background().draw(np.zeros_like(fresh), rng)
+            places[old, step] = inherited.draw(origin[old], rng)
+            places[new, step] = rng.normal(places[new, source[new] - 2], self.spread)
+            to_come[:, step + 1] = self.branching
+        return waits, places
 
     def fit(self, train: Sequence[EventSequence], rng: Generator) -> None:
         data = fitting.Training.of(train, rng)
@@ -85,17 +114,17 @@ class Hawkes(ExponentialKernel):
         parent = odds * background[pairs.target]
 
         fading = np.exp(-self.decay * data.remaining)
-        exposure = (1 - fading).sum()
+        exposure = float((1 - fading).sum())
         compensator = self.rate * data.duration + self.branching * exposure
         log_joint = log(self.rate) + log_background - log(background)
 
-        scale, children = data.count / len(background), parent.sum()
-        self.rate = scale * background.sum() / data.duration
+        scale, children = data.count / len(background), float(parent.sum())
+        self.rate = float(scale * background.sum() / data.duration)
         self.components = data.best_mixture(np.exp(terms - log_background) * background)
         self.spread = tuple(data.floored(pairs.squares @ parent / children).tolist())
         self.branching = min(scale * children / exposure, MAX_BRANCHING)
         delay = parent @ pairs.ages + self.branching * (data.remaining @ fading) / scale
-        self.decay = max(children / delay, data.count / data.duration / MAX_MEMORY_IN_GAPS)
+        self.decay = max(children / float(delay), data.count / data.duration / MAX_MEMORY_IN_GAPS)
         return float(log_joint.mean() - compensator / data.count)
 
 
@@ -109,7 +138,7 @@ class _Pairs:
 
     @classmethod
     def of(cls, data: fitting.Training) -> "_Pairs":
-        past = replace(data.past, first=np.maximum(data.past.first, data.past.last + 1 - MAX_LAG))
+        past = data.past.latest(MAX_LAG)
         target, column = np.nonzero(np.isfinite(past.ages))
         offsets = data.places[target] - past.places[past.index[target, column]]
         ages = past.ages[target, column] + data.waits[target]

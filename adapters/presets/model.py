@@ -133,7 +133,7 @@ class Model(ABC, Generic[State]):
         state = self.encode(contexts)
         origins = np.repeat(np.arange(len(state)), n)
         waits, places = np.empty((len(origins), horizon)), np.empty((len(origins), horizon, 2))
-        for paths in blocks(len(origins), self.width(state)):
+        for paths in blocks(len(origins), self.width(state) + horizon):
             waits[paths], places[paths] = self.draw_path(state[origins[paths]], horizon, rng)
         return waits.reshape(len(state), n, horizon), places.reshape(len(state), n, horizon, 2)
 
@@ -175,7 +175,7 @@ class Model(ABC, Generic[State]):
         self, contexts: Contexts, inputs: Floats, piece: Callable[[State, slice, Floats], Floats]
     ) -> Floats:
         table = np.empty(inputs.shape[:2])
-        for state, rows, columns in self._tiles(self.encode(contexts), table.shape[1]):
+        for state, rows, columns in self._tiles(self.encode(contexts), inputs.shape[1]):
             table[rows, columns] = piece(state, rows, inputs[rows, columns])
         return table
 
@@ -185,10 +185,9 @@ def simulate(
 ) -> list[EventSequence]:
     """Sequences drawn from a model that is not defective, with a fixed seed.
 
-    They follow a history of `min_history` events at the place `start`, which is left out.
+    They follow one event at the place `start`, which is left out.
     """
-    times = np.arange(model.min_history, dtype=np.float64)
-    history = Contexts.of([EventSequence(times, np.tile(start, (len(times), 1)))])
+    history = Contexts.of([EventSequence(np.zeros(1), np.array([start], dtype=np.float64))])
     waits, places = model.rollout(history, len(lengths), max(lengths), np.random.default_rng(0))
     return [
         EventSequence(np.cumsum(waits[0, path, :n]), places[0, path, :n])

@@ -33,7 +33,7 @@ def choose(weights: Floats, rows: Ints, rng: Generator) -> Ints:
     # Row r is laid on [r, r + 1], so that one search serves every row.
     cumulative += np.arange(count)[:, None]
     found = np.searchsorted(cumulative.ravel(), rows + rng.random(len(rows)), side="right")
-    return np.minimum(found - rows * width, width - 1)
+    return np.asarray(np.minimum(found - rows * width, width - 1))
 
 
 def inside(box: Box, points: Floats) -> Bools:
@@ -107,7 +107,7 @@ class Gaussians(Law):
             / spreads[..., axis, None]
             for axis in range(2)
         )
-        heights = self.log_shares - np.log(self.spreads).sum(axis=-1)
+        heights: Floats = self.log_shares - np.log(self.spreads).sum(axis=-1)
         return self.log_bump(x**2 + y**2) + heights[..., None]
 
     def log_density(self, points: Floats) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from stppcheck.adapters.presets import fitting
-from stppcheck.adapters.presets.model import Model
+from stppcheck.adapters.presets.model import Model, blocks
 from stppcheck.adapters.presets.places import Gaussians
 from stppcheck.spec.contract import Contexts, EventSequence, Floats
 
@@ -49,7 +49,9 @@ class Poisson(Model[Floats]):
         counts = np.array([len(each) - 1 for each in sequences])
         durations = np.array([each.times[-1] - each.times[0] for each in sequences])
         points = np.concatenate([each.locations[1:] for each in sequences])
-        log_density = fitting.mixture(self.components).log_density(points[None])[0]
+        law, log_density = fitting.mixture(self.components), np.empty(len(points))
+        for part in blocks(len(points), len(self.components)):
+            log_density[part] = law.log_density(points[None, part])[0]
         spatial = np.bincount(np.repeat(np.arange(len(counts)), counts), log_density, len(counts))
         return np.asarray(counts * np.log(self.rate) - self.rate * durations + spatial)
 
