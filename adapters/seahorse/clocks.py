@@ -115,7 +115,8 @@ class Thp(Timing):
 
     def hazard(self, tau: Floats) -> Floats:
         nodes = self.process.MC_SAMPLES
-        return tau * np.mean([self.rate(tau * (k + 0.5) / nodes) for k in range(nodes)], axis=0)
+        rates = [self.rate(tau * (k + 0.5) / nodes) for k in range(nodes)]
+        return np.asarray(tau * np.mean(rates, axis=0))
 
     def then(self, waits: Floats, places: Floats) -> Self:
         rows, last = np.arange(len(waits)), self.last + 1

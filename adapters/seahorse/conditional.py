@@ -22,6 +22,8 @@ class Conditional(Forward, ABC):
     """`breadth` is how many numbers the law works through for each wait, point or draw."""
 
     breadth = 16
+    # False where the model's `intensity` is too slow to call, and is only rate × density.
+    own_intensity = True
 
     @abstractmethod
     def law(self, contexts: Contexts) -> Law:
@@ -48,6 +50,9 @@ class Conditional(Forward, ABC):
 
     def intensity_grid(self, contexts: Contexts, tau: Floats, points: Floats) -> Floats:
         """The model's own `intensity`, which shares no code with its likelihood or our laws."""
+        if not self.own_intensity:
+            density = np.exp(self.spatial_log_density(contexts, tau, points))
+            return self.ground_intensity(contexts, tau[:, None]) * density
         run, intensity = self.run, np.empty(points.shape[:2])
         states = self.model.state_model
         encode = getattr(states, "encode_sampling_history", states.encode_history)

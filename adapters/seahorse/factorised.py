@@ -12,7 +12,7 @@ from numpy.random import Generator
 from stppcheck.adapters.seahorse import clocks, mixture
 from stppcheck.adapters.seahorse.clocks import positive
 from stppcheck.adapters.seahorse.conditional import Conditional
-from stppcheck.adapters.seahorse.law import Law, Timing
+from stppcheck.adapters.seahorse.law import Law, Timing, prepend
 from stppcheck.adapters.seahorse.run import Run, Units, array, seeded
 from stppcheck.spec.contract import Contexts, EventSequence, Floats
 
@@ -49,8 +49,7 @@ class NearPastEvents(Product):
         return drawn.reshape(*tau.shape, n, 2)
 
     def then(self, waits: Floats, places: Floats) -> Self:
-        ages = np.column_stack([np.zeros(len(waits)), self.ages + waits[:, None]])
-        centres = np.concatenate([places[:, None], self.centres], axis=1)
+        ages, centres = prepend(0.0, self.ages + waits[:, None]), prepend(places, self.centres)
         return replace(self, clock=self.clock.then(waits, places), ages=ages, centres=centres)
 
     @property
@@ -119,6 +118,7 @@ class Factorised(Conditional):
         self.flow = type(self.space).__name__ == "IndependentCNF"
         if self.flow:
             self.nll_kind, self.expensive, self.breadth = "exact_ode", True, 256
+            self.spatial_sampler = "exact_inverse_flow"
 
     def total_log_prob(self, sequences: Sequence[EventSequence]) -> Floats:
         if self.model.event_model.t1 is not None:

@@ -1,8 +1,12 @@
 """Which adapter serves a trained model: decided by its parts, so a preset's name never matters."""
 
 from stppcheck.adapters.seahorse.factorised import Factorised
+from stppcheck.adapters.seahorse.neural import NeuralClock, NeuralFlow, Njsde
 from stppcheck.adapters.seahorse.nsmpp import Nsmpp
+from stppcheck.adapters.seahorse.parametric import GaussianHawkes
 from stppcheck.adapters.seahorse.run import Run
+from stppcheck.adapters.seahorse.sampler import Sampler
+from stppcheck.adapters.seahorse.statistical import Hawkes, Poisson
 from stppcheck.adapters.seahorse.trained import Trained, Unknown
 from stppcheck.adapters.seahorse.windowed import Auto, Deep
 
@@ -24,6 +28,20 @@ def adapt(run: Run) -> Trained:
             return Auto(run)
         case ["NSMPPDeepBasisEventModel"]:
             return Nsmpp(run)
+        case ["NeuralSTPPEventModel", "ConditionalGMMSpatial"]:
+            return Njsde(run)
+        case ["NeuralSTPPEventModel", "NeuralJumpCNFSpatial" | "NeuralAttnCNFSpatial"]:
+            return NeuralFlow(run)
+        case ["NeuralSTPPEventModel", _]:
+            return NeuralClock(run)
+        case ["StaticGaussianHawkesEventModel" | "GaussianPoissonEventModel"]:
+            return GaussianHawkes(run)
+        case ["PoissonSTPP"]:
+            return Poisson(run)
+        case ["HawkesSTPP"]:
+            return Hawkes(run)
+        case ["SMASHEventModel" | "DiffusionEventModel" | "GLIDEEventModel"]:
+            return Sampler(run)
     return Unknown(run)
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 import os
 import random
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from fnmatch import fnmatchcase
@@ -18,25 +17,32 @@ import torch
 from numpy.random import Generator
 
 from stppcheck.adapters.seahorse.families import adapt
-from stppcheck.adapters.seahorse.run import Run, seeded
+from stppcheck.adapters.seahorse.run import Run, quietly
+from stppcheck.adapters.seahorse.statistical import observed
 from stppcheck.reference_impl.data import unit_examples
 from stppcheck.spec.contract import EventSequence
 
 _ODE = "training.n_epochs=3 training.lr=0.01 model.decoder.spatial.hidden_dims=16-16"
 _SAMPLER = "training.n_epochs=5 model.encoder.n_layers=1 model.encoder.d_rnn=16"
 _PARAMETRIC = "training.n_epochs=30 training.lr=0.1"
+_UNSCALED = "training.n_epochs=60 training.lr=1"
+_SIMPLEX = "statistical.max_iterations=5000 statistical.tol=0.01"
 # Seahorse's overrides, by the last matching pattern. Everything else is the preset's default.
 TINY = {
     "*": "training.n_epochs=3",
     "*_gmm": _PARAMETRIC,
-    "static_hawkes": _PARAMETRIC,
-    "gaussian_poisson": _PARAMETRIC,
+    "static_hawkes": _UNSCALED,
+    "gaussian_poisson": _UNSCALED,
+    "hawkes_exp_gaussian": _SIMPLEX,
+    "hawkes_omori_pareto": _SIMPLEX,
     "*_*cnf": "training.n_epochs=5 training.lr=0.02 model.hidden_dims=[16,16]",
     "rmtpp_gmm": "training.n_epochs=20 training.lr=0.02 model.hidden_size=16",
     "thp_gmm": "training.n_epochs=10 training.lr=0.03 model.hidden_size=16",
     "deep_stpp": "training.n_epochs=4 model.hidden_dim=32 model.encoder.num_layers=1",
     "auto_stpp": "training.n_epochs=2 model.decoder.n_prodnet=2 model.decoder.hidden_size=16",
     "nsmpp": "training.n_epochs=2",
+    "dnsk": "training.n_epochs=2 training.lr=0.001 model.decoder.width=8",
+    "glide": "training.n_epochs=3 model.decoder.timesteps=40",
     "njsde": _ODE,
     "neural_*": _ODE,
     "smash": f"{_SAMPLER} model.decoder.samplingsteps=20",
@@ -51,11 +57,7 @@ class Untrained:
 
     def __init__(self, preset: str, device: torch.device) -> None:
         self._preset, self._device = preset, device
-        # Days and degrees, so that a forgotten change of units shows.
-        self.examples = [
-            EventSequence(0.25 * each.times, each.locations)
-            for each in unit_examples(((128.0, 146.0), (30.0, 42.0)))
-        ]
+        self.examples = _aftershocks()
 
     def fit(self, train: Sequence[EventSequence], rng: Generator) -> None:
         self._folder = TemporaryDirectory(prefix="stppcheck-")
@@ -77,41 +79,52 @@ def train_tiny(
     from seahorse.models.configs import ConfigRegistry, NeuralSTPPConfig
     from seahorse.runner import STPPRunner
 
-    described = ConfigRegistry.describe(preset)
-    preset = described.canonical_name
-    overrides = [each for pattern, each in TINY.items() if fnmatchcase(preset, pattern)][-1].split()
-    if issubclass(described.config_cls, NeuralSTPPConfig):
+    preset = ConfigRegistry.resolve_name(preset)
+    overrides = [each for pattern, each in TINY.items() if fnmatchcase(preset, pattern)][-1]
+    if issubclass(ConfigRegistry.describe(preset).config_cls, NeuralSTPPConfig):
         train = [each[:ODE_EVENTS] for each in train]
-    records = [dict(vars(each)) for each in train]
+    values = _required(preset, train)
+    values["data"]["seed"] = seed
+    devices = 1 if device.type == "cpu" else [device.index]
+    values["training"] = {"device": device.type, "devices": devices}
     with _contained(device), TemporaryDirectory() as logs:
-        values: dict[str, Any] = {
-            "data": {"seed": seed},
-            "logging": {"out_dir": logs},
-            "training": {
-                "device": device.type,
-                "devices": 1 if device.type == "cpu" else [device.index],
-            },
-        }
-        if described.runner_kind == "statstpp":
-            values["model"] = {"support": _bounds(train)}
-            records = [record | _window(record["times"]) for record in records]
+        values["logging"] = {"out_dir": logs}
         runner = STPPRunner.from_config_source(
-            preset, None, cli_values=values, override_list=overrides
+            preset, None, cli_values=values, override_list=overrides.split()
         )
-        runner.fit(records, [max(records, key=lambda record: len(record["times"]))])
+        runner.fit([observed(each) for each in train], [observed(max(train, key=len))])
         # The same seed gives the same files, and so the same hash in a certificate.
         runner.config.logging.out_dir = "."
         runner.save(folder)
 
 
-def _bounds(train: Sequence[EventSequence]) -> list[float]:
+def _required(preset: str, train: Sequence[EventSequence]) -> dict[str, Any]:
+    """The settings that some presets cannot run without."""
+    from seahorse.models.configs import ConfigRegistry
+
     places = np.concatenate([each.locations for each in train])
-    return [float(edge(axis)) for axis in places.T for edge in (np.min, np.max)]
+    # These models refuse a history outside their box, so it leaves room for later events.
+    margin = 0.05 * np.ptp(places, axis=0)
+    box = np.array([places.min(axis=0) - margin, places.max(axis=0) + margin])
+    if ConfigRegistry.runner_kind(preset) == "statstpp":
+        return {"data": {}, "model": {"support": box.T.ravel().tolist()}}
+    if preset == "dnsk":
+        low, high = box.tolist()
+        return {"data": {}, "model": {"support_space_min": low, "support_space_max": high}}
+    raw_only = ConfigRegistry.get_supported_protocols(preset) == {"raw"}
+    return {"data": {"protocol": "raw"} if raw_only else {}}
 
 
-def _window(times: Any) -> dict[str, float]:
-    """The statistical presets want an observation window that holds the events strictly."""
-    return {"t0": np.nextafter(times[0], -np.inf), "t1": np.nextafter(times[-1], np.inf)}
+def _aftershocks() -> list[EventSequence]:
+    """Clustered events in days and degrees, so that a forgotten change of units shows."""
+    rng, sequences = np.random.default_rng(0), []
+    for each in unit_examples(((128.0, 146.0), (30.0, 42.0))):
+        follows = rng.random(len(each)) < 1 / 3
+        gaps = np.diff(each.times, prepend=0) * np.where(follows, 0.08, 0.4)
+        leader = np.maximum.accumulate(np.where(follows, 0, np.arange(len(each))))
+        places = each.locations[leader] + rng.normal(scale=0.6, size=each.locations.shape)
+        sequences.append(EventSequence(np.cumsum(gaps), places))
+    return sequences
 
 
 @contextmanager
@@ -120,8 +133,7 @@ def _contained(device: torch.device) -> Iterator[None]:
     states = random.getstate(), np.random.get_state(), dict(os.environ)
     try:
         with (
-            seeded(device),
-            warnings.catch_warnings(action="ignore"),
+            quietly(device),
             redirect_stdout(io.StringIO()),
             redirect_stderr(io.StringIO()),
         ):

@@ -79,3 +79,8 @@ def choose(weights: Floats, n: int, rng: Generator) -> Ints:
 def append(history: Floats, newest: Floats) -> Floats:
     """(R, T, ...) and (R, ...) → (R, T + 1, ...)."""
     return np.concatenate([history, newest[:, None]], axis=1)
+
+
+def prepend(newest: Any, history: Floats) -> Floats:
+    """As `append`, for histories whose order is free and whose padding must stay at the end."""
+    return np.insert(history, 0, newest, axis=1)

@@ -18,7 +18,7 @@ def log_density(log_weights: Floats, means: Floats, scales: Floats, points: Floa
 
     A weight of zero pads a row, and such weights come last.
     """
-    density = np.empty(points.shape[:2])
+    density: Floats = np.empty(points.shape[:2])
     used = log_weights.shape[1] - np.argmax(log_weights[:, ::-1] != -np.inf, axis=1)
     # A component's log-density is linear in (x², y², x, y, 1), measured from a point near it.
     means, points = means - means[:, :1], points - means[:, :1]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,6 +17,9 @@ from torch import Tensor
 
 from stppcheck.spec.contract import Box, EventSequence, Floats
 from stppcheck.spec.errors import InputError
+
+# Rows that go through a network together, few enough to stay in the processor's cache.
+INPUTS = 4096
 
 
 @dataclass(frozen=True)
@@ -90,7 +94,7 @@ class Run:
         )
         report = _first(directory, "norm_stats.json", "run_result.json")
         statistics = json.loads(report.read_bytes())
-        with seeded(device):
+        with quietly(device):
             model = config.model.build_model()
         model.load_state_dict(_weights(checkpoint))
         model.to(device).eval().requires_grad_(False)
@@ -150,6 +154,13 @@ def seeded(device: torch.device, seed: int = 0) -> Iterator[None]:
             torch.get_device_module(device).set_rng_state(
                 torch.Generator(device).manual_seed(seed).get_state(), device
             )
+        yield
+
+
+@contextmanager
+def quietly(device: torch.device) -> Iterator[None]:
+    """Seahorse's warnings concern its own internals, and building a model draws its weights."""
+    with seeded(device), warnings.catch_warnings(action="ignore"):
         yield
 
 

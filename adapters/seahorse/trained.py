@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from stppcheck.adapters.seahorse.run import Run, Units, array, seeded
+from stppcheck.adapters.seahorse.run import Run, Units, array, quietly, seeded
 from stppcheck.reference_impl.data import unit_examples
 from stppcheck.spec.contract import Box, EventSequence, Floats, Ints, NllKind, Precision
 
@@ -33,6 +33,7 @@ class Trained:
         self.run = run
         self.model = run.model
         self.model_files = run.files
+        self.name = run.config.model.preset
         self.units: Units = run.units
 
     @cached_property
@@ -52,7 +53,7 @@ class Trained:
         if self.units.duration == 1:
             return 0.0, 0.0, 1.0
         reach = SPREAD * self.units.duration
-        return self.units.epoch - reach, 0.0, 2 * reach / 100
+        return max(self.units.epoch - reach, 0.0), 0.0, 2 * reach / 100
 
     def region(self) -> Box:
         return self.units.box([-SPREAD] * 2, [SPREAD] * 2)
@@ -60,7 +61,7 @@ class Trained:
     def save(self, directory: Path) -> None:
         from seahorse.runner import STPPRunner
 
-        with seeded(self.run.device):
+        with quietly(self.run.device):
             STPPRunner.load(self.model_files[0].parent).save(directory)
 
     def load(self, directory: Path) -> Self:
@@ -72,7 +73,10 @@ class Unknown(Trained):
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
-        capabilities = self.model.event_model.capabilities
+        events = self.model.event_model
+        if hasattr(events, "space_min"):
+            self.domain = self.units.box(array(events.space_min), array(events.space_max))
+        capabilities = events.capabilities
         self.scored = capabilities.nll_kind != "none"
         kinds: dict[str, NllKind] = {"ode": "exact_ode", "quadrature": "numerical_quadrature"}
         self.nll_kind = kinds.get(capabilities.nll_path, "exact")

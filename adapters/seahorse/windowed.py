@@ -18,11 +18,8 @@ from stppcheck.adapters.seahorse.clocks import decayed
 from stppcheck.adapters.seahorse.conditional import Conditional, slices
 from stppcheck.adapters.seahorse.law import Law, append, choose
 from stppcheck.adapters.seahorse.marching import solve
-from stppcheck.adapters.seahorse.run import Run, Units, array
+from stppcheck.adapters.seahorse.run import INPUTS, Run, Units, array
 from stppcheck.spec.contract import Box, Contexts, Floats
-
-# Rows that go through a network together, few enough to stay in the processor's cache.
-INPUTS = 4096
 
 
 @dataclass(frozen=True)
@@ -60,7 +57,7 @@ class DeepLaw(Window):
     @classmethod
     def of(cls, run: Run, shortest: float, events: Floats) -> Self:
         decoder, encoder = run.model.event_model.hawkes_decoder, run.model.state_model.encoder
-        parts = run.tensor(events).split(INPUTS // events.shape[1])
+        parts = torch.split(run.tensor(events), INPUTS // events.shape[1])
         weights, decays, variances, _ = decoder.decode(torch.cat([encoder(x)[0] for x in parts]))
         ages, centres = np.zeros(weights.shape), np.empty(variances.shape)
         window = events.shape[1]
@@ -115,7 +112,7 @@ class AutoLaw(Window):
 
     def rate(self, tau: Floats) -> Floats:
         _, slopes = self._in_time(tau)
-        return self._background + np.einsum("rglk,rlk->rg", slopes, self.masses)
+        return np.asarray(self._background + np.einsum("rglk,rlk->rg", slopes, self.masses))
 
     def hazard(self, tau: Floats) -> Floats:
         start, _ = _networks(self.run, "t_net", self.ages[:, None])
@@ -141,7 +138,8 @@ class AutoLaw(Window):
             here = np.nonzero((product == k) & (chosen < rates.shape[2]))
             for axis, network in enumerate((networks.x_net, networks.y_net)):
                 centres = self.events[here[0], event[here], axis]
-                places[*here, axis] = _quantiles(self.run, network, centres, places[*here, axis])
+                shares = places[..., axis]
+                shares[here] = _quantiles(self.run, network, centres, shares[here])
         return places
 
     @property
