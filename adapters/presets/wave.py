@@ -13,7 +13,7 @@ from scipy.special import ndtr, ndtri
 
 from stppcheck.adapters.presets.events import Past
 from stppcheck.adapters.presets.exciting import ExponentialKernel
-from stppcheck.adapters.presets.model import parameters, simulate
+from stppcheck.adapters.presets.model import blocks, parameters, simulate
 from stppcheck.adapters.presets.places import Gaussians, Uniform, inside, log
 from stppcheck.spec.contract import Box, EventSequence, Floats, Ints
 from stppcheck.spec.errors import InputError
@@ -133,8 +133,10 @@ class Wave(ExponentialKernel):
         """Each parent's rate is smooth in its age: its Chebyshev series is integrated exactly."""
         events, parent = np.unique(state.index, return_inverse=True)
         nodes, to_integral = self._chebyshev
-        rates = np.exp(self.offspring(state.places[events, None], nodes[None]).log_weights)
-        series = to_integral @ rates.T
+        series = np.empty((len(to_integral), len(events)))
+        for part in blocks(len(events), len(nodes)):
+            offspring = self.offspring(state.places[events[part], None], nodes[None])
+            series[:, part] = to_integral @ np.exp(offspring.log_weights).T
         ages = state.ages[:, None] + np.column_stack([np.zeros(len(tau)), tau])[..., None]
         x = 2 * np.minimum(ages / self.reach, 1) - 1
         integral = _clenshaw(series, parent[:, None], x)
