@@ -1,0 +1,1 @@
+"""What the checks of scoring libraries share: definitions, generated cases and comparison."""
