@@ -16,7 +16,7 @@ from stppcheck.spec.contract import EventSequence, Floats
 
 def single(values: Floats) -> Floats:
     """The values in float32, which the arithmetic that follows then keeps."""
-    return values.astype(np.float32)  # type: ignore[return-value]
+    return values.astype(np.float32)
 
 
 class SingleGaussians(Gaussians):
