@@ -44,12 +44,12 @@ TINY = {
     "dnsk": "training.n_epochs=2 training.lr=0.001 model.decoder.width=8",
     "glide": "training.n_epochs=3 model.decoder.timesteps=40",
     "njsde": _ODE,
-    "neural_*": _ODE,
+    "neural_*": f"{_ODE} training.n_epochs=2",
     "smash": f"{_SAMPLER} model.decoder.samplingsteps=20",
     "diffusion_stpp": f"{_SAMPLER} model.decoder.timesteps=20 model.decoder.sampling_timesteps=20",
 }
 # An ODE is solved, and differentiated, between each two events of a training sequence.
-ODE_EVENTS = 20
+ODE_EVENTS = 12
 
 
 class Untrained:
