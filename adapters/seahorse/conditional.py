@@ -60,15 +60,15 @@ class Conditional(Forward, ABC):
             time = (history.times[-1] + tau[row] - run.units.epoch) / run.units.duration
             with seeded(run.device):
                 state = encode(**run.batch([history]))
-                for part in slices(points.shape[1], TILE // 32 // len(history)):
+                for part in slices(points.shape[1], TILE // len(history)):
                     places = run.tensor(run.units.native(points[row, part]))
                     times = run.tensor(np.full((len(places), 1), time))
-                    intensity[row, part] = array(
-                        self.model.event_model.intensity(
-                            state=state, query_times=times, query_locations=places
-                        )
-                    )
+                    values = self.joint(state=state, query_times=times, query_locations=places)
+                    intensity[row, part] = array(values)
         return intensity / self.units.volume
+
+    def joint(self, **query: Any) -> Any:
+        return self.model.event_model.intensity(**query)
 
     def sample_next(self, contexts: Contexts, n: int, rng: Generator) -> tuple[Floats, Floats]:
         waits, places = np.empty((len(contexts), n)), np.empty((len(contexts), n, 2))

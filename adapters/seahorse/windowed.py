@@ -6,7 +6,9 @@ zero at τ = 0. The laws here follow the likelihood in that.
 
 from __future__ import annotations
 
+from copy import copy
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any, Self
 
 import numpy as np
@@ -232,3 +234,19 @@ class Auto(Windowed):
         self.min_history = self.model.event_model.lookback
         self.breadth = self.min_history * len(_products(run))
         self.domain = self.region()
+
+    def joint(self, **query: Any) -> Any:
+        """Its own `intensity`, with each network run once for each distinct input.
+
+        All points share their time, and the points of a grid share their coordinates too.
+        """
+        events = copy(self.model.event_model)
+        vars(events)["kernel"] = SimpleNamespace(forward=self._kernel)
+        return events.intensity(**query)
+
+    def _kernel(self, offsets: torch.Tensor) -> torch.Tensor:
+        products = self.run.tensor(_factors(self.run))
+        for axis, column in zip(("x_net", "y_net", "t_net"), offsets.cpu().numpy().T, strict=True):
+            distinct, index = np.unique(column, return_inverse=True)
+            products = products * self.run.tensor(_networks(self.run, axis, distinct)[1])[index]
+        return products.sum(dim=1)
