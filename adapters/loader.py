@@ -106,6 +106,8 @@ def _fit(
     try:
         call_adapter("fit", adapter.fit, [each.copy() for each in data], derive_rng(seed, "fit"))
     except AdapterError as error:
+        if isinstance(error.__cause__, InputError):
+            raise error.__cause__ from None
         if not isinstance(error.__cause__, NotImplementedError):
             raise
         return None

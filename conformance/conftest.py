@@ -11,6 +11,7 @@ from stppcheck.conformance import summary
 from stppcheck.conformance.engine import Run
 from stppcheck.conformance.results import Result
 from stppcheck.conformance.subjects import load_subject
+from stppcheck.reference_impl.reading import Reading
 from stppcheck.spec.documents import document
 from stppcheck.spec.errors import InputError
 from stppcheck.spec.requirement import requirements
@@ -24,6 +25,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--seed", type=int, default=0, help="the seed of every random stream (default 0)")
     add("--effort", choices=list(document("spec.yaml")["efforts"]), default="standard")
     add("--device", help="the torch device of a Seahorse model")
+    for flag, settings in Reading.options().items():
+        add(flag, **settings)
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -33,12 +36,14 @@ def pytest_configure(config: pytest.Config) -> None:
     if (option.adapter is None) == (option.scorer is None):
         raise pytest.UsageError("say what to check: either --adapter NAME or --scorer NAME")
     try:
+        reading = Reading.of(config.getoption)
         subject = load_subject(
-            option.adapter, option.scorer, option.data, option.seed, option.device
+            option.adapter, option.scorer, option.data, option.seed, option.device, reading
         )
+        run = Run(subject, option.seed, option.effort)
     except (InputError, OSError) as error:
         raise pytest.UsageError(str(error)) from None
-    config.pluginmanager.register(Suite(config, Run(subject, option.seed, option.effort)))
+    config.pluginmanager.register(Suite(config, run))
 
 
 class Suite:
@@ -59,7 +64,9 @@ class Suite:
         return None
 
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
-        items.sort(key=lambda item: self.order.index(item.id) if isinstance(item, Check) else -1)
+        items.sort(
+            key=lambda item: self.order.index(item.requirement) if isinstance(item, Check) else -1
+        )
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(
@@ -96,22 +103,23 @@ class Suite:
 
     def replay(self, check: str) -> str:
         words = ["pytest", "conformance"]
-        defaults = {"seed": 0, "effort": "standard"}
-        for name in ("adapter", "scorer", "data", "device", "seed", "effort"):
-            if (value := self.config.getoption(name)) != defaults.get(name):
-                words += [f"--{name}", str(value)]
+        defaults = {"--seed": 0, "--effort": "standard"}
+        flags = ("--adapter", "--scorer", "--data", "--device", "--seed", "--effort")
+        for flag in (*flags, *Reading.options()):
+            if (value := self.config.getoption(flag)) != defaults.get(flag):
+                words += [flag, str(value)]
         return shlex.join([*words, "-k", check])
 
 
 class Check(pytest.Item):
     def __init__(self, *, suite: Suite, requirement: str, **arguments: Any) -> None:
         super().__init__(**arguments)
-        self.suite, self.id = suite, requirement
+        self.suite, self.requirement = suite, requirement
         self.extra_keyword_matches.add(requirement)
         self.result: Result | None = None
 
     def runtest(self) -> None:
-        result = self.result = self.suite.run.result(self.id)
+        result = self.result = self.suite.run.result(self.requirement)
         if "reason" in result.details:
             pytest.skip(result.details["reason"])
         if result.outcome == "pass":
@@ -131,4 +139,4 @@ class Check(pytest.Item):
         return super().repr_failure(excinfo, style)
 
     def reportinfo(self) -> tuple[Any, int, str]:
-        return self.path, 0, self.id
+        return self.path, 0, self.requirement

@@ -65,17 +65,23 @@ class Run:
                 self._results[requirement_id] = self._decide(requirements()[requirement_id])
         return self._results[requirement_id]
 
+    def capabilities(self) -> list[str]:
+        """Those of the subject's that some requirement names; none if the wiring is at fault."""
+        if self.result(self.requirements[0].id).blocks:
+            return []
+        gates = [gate for each in self.requirements for gate in (each.needs, each.unless) if gate]
+        named = {name for gate in gates for names in gate.alternatives for name in names}
+        return sorted(filter(self.subject.has, named))
+
     def _decide(self, requirement: Requirement) -> Result:
         # The first requirement is the wiring check, so that one wrong shape is one message.
         wiring = self.requirements[0]
         if requirement is not wiring and self.result(wiring.id).blocks:
             return Result(requirement.id, "blocked", details={"reason": f"{wiring.id} failed"})
-        if not requirement.needs.met_by(self.subject.has):
-            reason = f"needs {requirement.needs}"
-        elif requirement.unless and requirement.unless.met_by(self.subject.has):
-            reason = "a sharper requirement covers it"
-        else:
+        if requirement.applies(self.subject.has):
             return self._check(requirement)
+        covered = requirement.needs.met_by(self.subject.has)
+        reason = "a sharper requirement covers it" if covered else f"needs {requirement.needs}"
         return Result(requirement.id, "not_applicable", details={"reason": reason})
 
     def _check(self, requirement: Requirement) -> Result:
@@ -119,4 +125,4 @@ def run_suite(
         results.append(run.result(each.id))
         if on_result:
             on_result(results[-1])
-    return Report(subject.name, seed, effort, results)
+    return Report(subject.name, seed, effort, results, run.capabilities())

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from stppcheck.conformance.summary import table, verdict
 from stppcheck.spec.requirement import Requirement, requirements
 
 Outcome = Literal["pass", "fail", "error", "not_applicable", "blocked", "inconclusive"]
@@ -46,14 +47,18 @@ class Result:
         return "\n".join([f"{self.id} ({self.requirement.level})", *lines])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Report:
-    """A run's results, in the spec's order. It is true when the subject passed."""
+    """A run's results, in the spec's order. It is true when the subject passed.
+
+    `capabilities` are those of the subject that decide which requirements apply.
+    """
 
     subject: str
     seed: int
     effort: str
     results: list[Result]
+    capabilities: list[str] = field(default_factory=list)
 
     @property
     def passed(self) -> bool:
@@ -64,3 +69,16 @@ class Report:
 
     def __getitem__(self, requirement_id: str) -> Result:
         return {each.id: each for each in self.results}[requirement_id]
+
+    def __repr__(self) -> str:
+        failures = [
+            f"{each}\n" for each in self.results if each.blocks and each.outcome != "blocked"
+        ]
+        return "\n".join(
+            [
+                *failures,
+                *table(self.results),
+                "",
+                verdict(self.subject, self.results, self.effort != "quick"),
+            ]
+        )

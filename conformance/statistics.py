@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.special import bdtr, bdtrc, gammainc, gammaincc, gammaln, ndtri
+from scipy.special import bdtr, bdtrc, gammaln, ndtri
 
 from stppcheck.conformance.trial import Trial
 from stppcheck.spec.contract import Bools, Floats
@@ -26,7 +26,7 @@ _INTERVALS = np.array(
     ]
 )
 # One wild value must not carry a sum; wild values are for the tail counts.
-_LARGEST_TERM = 12.0
+_LARGEST_TERM = 7.0
 
 
 @dataclass(frozen=True)
@@ -67,31 +67,24 @@ def uniform(low: Floats, high: Floats | None = None) -> Evidence:
     high = low if high is None else high
     if len(low) == 0:
         return strongest([])
-    sums = [
-        _exponential_sum(low, high, "high", "low"),
-        _exponential_sum(1 - high, 1 - low, "low", "high"),
-    ]
-    return strongest([strongest(sums), _interval_counts(low, high)])
+    sums = [_exponential_sum(low, high), _exponential_sum(1 - high, 1 - low)]
+    seen = f"{len(low):,} PIT values are not uniform; their mean is {(low + high).mean() / 2:.4f}"
+    return strongest([_interval_counts(low, high), Evidence(min(1.0, 4 * min(sums)), seen)])
 
 
-def _exponential_sum(low: Floats, high: Floats, large: str, small: str) -> Evidence:
-    """Σ −log(1 − u) has the law Gamma(n)."""
-    n = len(low)
-    with np.errstate(divide="ignore"):
-        least = np.minimum(-np.log1p(-low), _LARGEST_TERM).sum()
-        most = -np.log1p(-high).sum()
-    mean = f"the mean of {n:,} PIT values is {(low + high).mean() / 2:.4f}"
-    mean = (
-        mean
-        if large == "high"
-        else f"the mean of {n:,} PIT values is {1 - (low + high).mean() / 2:.4f}"
-    )
-    return strongest(
-        [
-            Evidence(gammaincc(n, least), f"too many {large} values; {mean}, not 0.5"),
-            Evidence(gammainc(n, most), f"too many {small} values; {mean}, not 0.5"),
-        ]
-    )
+def exponential_terms(u: Floats) -> Floats:
+    """−log(1 − u), which is Exp(1) for a uniform u, capped."""
+    return -np.log1p(-np.clip(u, 0, -np.expm1(-_LARGEST_TERM)))
+
+
+def _exponential_sum(low: Floats, high: Floats) -> float:
+    """Chernoff's bound on the smaller tail of the sum of the capped terms."""
+    least, most = exponential_terms(low).mean(), exponential_terms(high).mean()
+    expected = -np.expm1(-_LARGEST_TERM)
+    mean = max(float(np.clip(expected, least, most)), 1e-3)
+    tilt = expected / mean - 1
+    log_mgf = np.log1p(tilt * np.exp(-(1 + tilt) * _LARGEST_TERM)) - np.log1p(tilt)
+    return float(np.exp(len(low) * min(tilt * mean + log_mgf, 0.0)))
 
 
 def _interval_counts(low: Floats, high: Floats) -> Evidence:

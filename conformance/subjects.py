@@ -1,11 +1,13 @@
 """Loads what a run is to check."""
 
+import sys
 from dataclasses import dataclass
 from typing import Any
 
 from stppcheck.adapters.loader import load_preset
 from stppcheck.conformance.trial import Subject
-from stppcheck.reference_impl.data import as_sequences
+from stppcheck.reference_impl.data import read_splits
+from stppcheck.reference_impl.reading import Reading
 from stppcheck.spec.errors import AdapterError
 
 
@@ -21,14 +23,23 @@ class Unloadable:
         return False
 
 
-def load_subject(adapter: Any, scorer: Any, data: Any, seed: int, device: str | None) -> Subject:
+def load_subject(
+    adapter: Any,
+    scorer: Any,
+    data: Any,
+    seed: int,
+    device: str | None,
+    reading: Reading | None = None,
+) -> Subject:
     try:
         if adapter is None:
             from stppcheck.adapters.scorers import load_scorer
 
             return load_scorer(scorer)
-        sequences = None if data is None else as_sequences(data, "data")
-        return load_preset(adapter, sequences, seed, device)
+        splits = read_splits({"data": data}, reading)
+        for note in splits.notes():
+            print(note, file=sys.stderr)
+        return load_preset(adapter, splits.get("data"), seed, device)
     except AdapterError as error:
         kind, named = ("scorer", scorer) if adapter is None else ("adapter", adapter)
         return Unloadable(getattr(named, "__name__", str(named)), kind, error)

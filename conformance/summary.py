@@ -1,9 +1,13 @@
 """A run's results as text: one line a requirement, then the verdict."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from stppcheck.conformance.results import Result
+if TYPE_CHECKING:
+    from stppcheck.conformance.results import Result
 
 
 def table(results: Sequence[Result]) -> list[str]:

@@ -25,11 +25,14 @@ T = TypeVar("T")
 
 
 class Failure(Exception):
-    """The subject breaks the requirement. `details` are the labelled lines of the message."""
+    """The subject breaks the requirement. `details` are the labelled lines of the message.
 
-    def __init__(self, details: Mapping[str, str]) -> None:
+    `length` is that of the history on which it failed, where there is one.
+    """
+
+    def __init__(self, details: Mapping[str, str], length: int = 0) -> None:
         super().__init__(details)
-        self.details = dict(details)
+        self.details, self.length = dict(details), length
 
 
 class Inconclusive(Exception):

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import traceback
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -50,6 +51,7 @@ class Preset:
         self.min_history = _min_history(getattr(adapter, "min_history", 1))
         self.domain = _domain(getattr(adapter, "domain", None))
         self._has: dict[str, bool] = {}
+        self._lend: Callable[[Any], Any] = own_copy
 
     @property
     def name(self) -> str:
@@ -141,8 +143,14 @@ class Preset:
             raise AdapterError("load returned None; expected a new adapter")
         return Preset(loaded, self.examples, self.origin)
 
+    def lending(self, lend: Callable[[Any], Any]) -> Preset:
+        """This preset, with `lend` in place of `own_copy` on each argument of each call."""
+        other = copy(self)
+        other._lend = lend
+        return other
+
     def _call(self, method: str, *arguments: Any) -> Any:
-        return call_adapter(method, getattr(self.adapter, method), *map(_own_copy, arguments))
+        return call_adapter(method, getattr(self.adapter, method), *map(self._lend, arguments))
 
     def _runs(self, method: str) -> bool:
         if method in ("save", "load"):
@@ -182,9 +190,9 @@ def call_adapter(what: str, function: Callable[..., Any], *arguments: Any) -> An
         raise AdapterError(f"{what} raised {type(error).__name__}: {error}{where}") from error
 
 
-def _own_copy(argument: Any) -> Any:
+def own_copy(argument: Any) -> Any:
     if isinstance(argument, Contexts):
-        return Contexts(_own_copy(argument.sequences), argument.row.copy(), argument.last.copy())
+        return Contexts(own_copy(argument.sequences), argument.row.copy(), argument.last.copy())
     if isinstance(argument, list | tuple):
         return [each.copy() for each in argument]
     return np.array(argument, dtype=np.float64) if isinstance(argument, np.ndarray) else argument

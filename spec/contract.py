@@ -52,8 +52,8 @@ class EventSequence:
 
     def then(self, wait: float, location: Floats) -> EventSequence:
         """This sequence and one more event, `wait` after its last."""
-        times = np.append(self.times, self.times[-1] + wait)
-        return EventSequence(times, np.vstack([self.locations, location]))
+        times = np.concatenate((self.times, self.times[-1:] + wait))
+        return EventSequence(times, np.concatenate((self.locations, location[None])))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """Requirements: the typed form of `requirements/*.yaml`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Literal
@@ -23,6 +24,9 @@ class Requirement:
     unless: Needs | None = None
     rationale: str = ""
     parameters: dict[str, float] = field(default_factory=dict)
+
+    def applies(self, has: Callable[[str], bool]) -> bool:
+        return self.needs.met_by(has) and not (self.unless and self.unless.met_by(has))
 
 
 @cache

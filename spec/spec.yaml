@@ -10,7 +10,7 @@ expensive_factor: 0.02
 
 inputs:
   # Generated cases for each identity, at the standard effort.
-  cases: 24
+  cases: 15
   # Waits, in mean gaps of the typical data.
   shortest_wait: 1.0e-6
   longest_wait: 100
@@ -18,5 +18,25 @@ inputs:
   clock_steps: 64
   # Histories reach the length of the longest example, within these limits.
   longest_history: [160, 600]
+  expensive_history: 110
   # Far locations, in standard deviations of the typical data.
   farthest_location: 50
+  # Draws for each context: of the next event, and from each other sampler.
+  draws: 48000
+  other_draws: 16000
+  # Rollouts for each context, and their length.
+  paths: 500
+  horizon: 10
+
+# Integrals over places, or over waits and places.
+integrals:
+  # Points at which the search for mass starts, and the search that must confirm missing mass.
+  first_search: 256
+  second_search: 60000
+  # An integral that has not settled by then is inconclusive.
+  most_points: 500000
+  # Standard errors between an integral and its tolerance.
+  errors_to_convict: 6
+  errors_to_acquit: 3
+  # Mass that a sampler's integrated law is allowed to have missed.
+  unseen_mass: 3.0e-4

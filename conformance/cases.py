@@ -1,0 +1,117 @@
+"""Generated inputs for the identities: a few histories, each with candidate next events."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from stppcheck.conformance.scales import INPUTS, Scales
+from stppcheck.spec.contract import Contexts, EventSequence, Floats
+
+
+@dataclass(frozen=True)
+class Case:
+    """R contexts, each with G candidates: `waits` (R, G) and `places` (R, G, D).
+
+    `variant` seeds whatever a check adds, so that a case always behaves in one way.
+    """
+
+    contexts: Contexts
+    waits: Floats
+    places: Floats
+    variant: int = 0
+
+    @classmethod
+    def around(
+        cls,
+        histories: Sequence[EventSequence],
+        scales: Scales,
+        rng: Generator,
+        columns: int,
+        waits: tuple[float, float] | None = None,
+    ) -> "Case":
+        """Waits cover their range in log steps; places are near, typical and far in turn."""
+        low, high = np.log(waits or (scales.shortest_wait, INPUTS["longest_wait"] * scales.gap))
+        shape = len(histories), columns
+        spaced = np.exp(low + (high - low) * (np.arange(columns) + rng.random(shape)) / columns)
+        spaced[:, 0] = np.clip(rng.choice(scales.gaps, len(histories)), *np.exp([low, high]))
+        spaced[0, -1] = np.exp(high)
+        contexts = Contexts.of(histories)
+        ends = contexts.events()[0][:, None]
+        places = []
+        for history in histories:
+            options = [
+                scales.near(history.locations[[-1] * columns], rng),
+                scales.near(rng.choice(history.locations, columns), rng),
+                scales.typical_places(columns, rng),
+                scales.far(history.locations[[-1] * columns], rng),
+            ]
+            kind = (np.arange(columns) + rng.integers(4)) % 4
+            places.append(np.array(options)[kind, np.arange(columns)])
+        # Waits that the clock holds exactly, so that a target's time and its wait say the same.
+        exact = (ends + rng.permuted(spaced, axis=1)) - ends
+        return cls(contexts, exact, np.array(places), int(rng.integers(2**31)))
+
+    def rng(self, part: int = 0) -> Generator:
+        return np.random.default_rng([self.variant, part])
+
+    def rows(self, index: Any) -> "Case":
+        return Case(self.contexts.take(index), self.waits[index], self.places[index], self.variant)
+
+    def columns(self, count: int) -> "Case":
+        return replace(self, waits=self.waits[:, :count], places=self.places[:, :count])
+
+    def one_event_earlier(self) -> "Case":
+        """The same candidates, as seen by a model that has not read the latest event."""
+        earlier = replace(self.contexts, last=self.contexts.last - 1)
+        return replace(self, contexts=earlier, waits=self.waits + earlier.targets()[0][:, None])
+
+    def describe(self, row: int, column: int | None = None, place: bool = True) -> str:
+        words = describe(list(self.contexts)[row])
+        if column is not None:
+            words += f", wait {self.waits[row, column]:.7g}"
+            words += f", place {_describe_place(self.places[row, column])}" * place
+        return words
+
+    def pairs(self) -> tuple[Contexts, Floats, Floats]:
+        """One row for each candidate, as the spatial methods take them."""
+        rows = np.repeat(np.arange(len(self.contexts)), self.waits.shape[1])
+        points = self.places.reshape(len(rows), 1, -1)
+        return self.contexts.take(rows), self.waits.ravel(), points
+
+    def with_sequences(self, sequences: Sequence[EventSequence]) -> "Case":
+        return replace(self, contexts=replace(self.contexts, sequences=sequences))
+
+    def jittered(self, time_step: float, relative_step: float, rng: Generator) -> "Case":
+        """The case with every number moved by one rounding step."""
+
+        def moved(values: Floats, step: Any) -> Floats:
+            return np.asarray(values + step * rng.choice([-1.0, 1.0], values.shape))
+
+        place_step = relative_step * np.abs(self.contexts.events()[1]).max(axis=0)
+        sequences = [
+            EventSequence(moved(each.times, time_step), moved(each.locations, place_step))
+            for each in self.contexts.sequences
+        ]
+        return replace(
+            self.with_sequences(sequences),
+            waits=np.where(self.waits > time_step, moved(self.waits, time_step), self.waits),
+            places=moved(self.places, place_step),
+        )
+
+
+def _describe_place(place: Floats) -> str:
+    return "(" + ", ".join(f"{each:.7g}" for each in place) + ")"
+
+
+def describe(history: EventSequence) -> str:
+    """The history, or the end of a long one."""
+    events = [
+        f"({time:.14g}, {_describe_place(place)})"
+        for time, place in zip(history.times[-3:], history.locations[-3:], strict=True)
+    ]
+    if len(history) <= 3:
+        return f"history [{', '.join(events)}]"
+    return f"history of {len(history)} events [..., {', '.join(events[1:])}]"

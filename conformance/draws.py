@@ -1,0 +1,104 @@
+"""The draws that the sampler checks share, made once a run."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from stppcheck.conformance.cases import describe
+from stppcheck.conformance.model import Model
+from stppcheck.conformance.scales import INPUTS
+from stppcheck.conformance.trial import Trial
+from stppcheck.spec.contract import Contexts, EventSequence, Floats
+
+COLUMNS = ("x", "y", "wait")
+_CALLS = 12
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Contexts of uneven lengths, out of order, some sharing a sequence, all with later events.
+
+    `tau` is the wait at which `sample_space` is asked.
+    """
+
+    contexts: Contexts
+    tau: Floats
+
+    def take(self, rows: object) -> "Panel":
+        return Panel(self.contexts.take(rows), self.tau[rows])  # type: ignore[call-overload]
+
+    def name(self, row: int) -> str:
+        return describe(list(self.contexts)[row])
+
+
+def panel(trial: Trial[Model]) -> Panel:
+    model, rng = trial.subject, trial.stream("panel")
+    scales, least = model.scales, model.preset.min_history
+    styles = {3: "burst", 5: "far", 30: "typical", model.longest_history - least - 20: "dense"}
+    if model.preset.nll_kind == "numerical_quadrature":
+        styles = dict.fromkeys(styles, "typical")
+    sequences = [
+        scales.continued(scales.history(least + extra, style, rng), 3, rng)
+        for extra, style in styles.items()
+    ]
+    row, extra = np.array([2, 3, 0, 2, 1, 2]), np.array([0, list(styles)[3], 3, 30, 5, 1])
+    tau = np.maximum(scales.gap * np.array([1, 0.3, 0.01, 3, 0.1, 0.5]), scales.shortest_wait)
+    return Panel(Contexts(sequences, row, least - 1 + extra), tau).take(
+        slice(3 if model.expensive else None)
+    )
+
+
+def samplers(model: Model) -> list[str]:
+    return list(model.forecasts(densities=False))
+
+
+def draw(
+    model: Model, method: str, panel: Panel, n: int, rng: Generator, horizon: int = 1
+) -> Floats:
+    """Draws (R, n, H, C) of one method. The C columns are the place and, if drawn, the wait."""
+    preset, contexts = model.preset, panel.contexts
+    if method == "sample_space":
+        return preset.sample_space(contexts, panel.tau, n, rng)[0][:, :, None]
+    if method == "rollout":
+        waits, places = preset.rollout(contexts, n, horizon, rng)
+        return np.concatenate([places, waits[..., None]], axis=-1)
+    waits, places = preset.sample_next(contexts, n, rng)
+    return np.concatenate([places, waits[..., None]], axis=-1)[:, :, None]
+
+
+def calls(trial: Trial[Model], method: str) -> Floats:
+    """One-step draws (R, calls, n, C) from several calls on the whole panel."""
+    model, rng = trial.subject, trial.stream("draws", method)
+    total = INPUTS["draws" if method == next_method(model) else "other_draws"] * trial.work
+    count = max(round(_CALLS * trial.work), 2)
+    n = max(int(total / count) // 4 * 4, 64)
+    made = [draw(model, method, trial.shared(panel), n, rng)[:, :, 0] for _ in range(count)]
+    return np.stack(made, axis=1)
+
+
+def sample(trial: Trial[Model], method: str) -> Floats:
+    """The draws of `calls`, joined: (R, n, C)."""
+    made = trial.shared(calls, method)
+    return made.reshape(len(made), -1, made.shape[-1])
+
+
+def paths(trial: Trial[Model]) -> Floats:
+    """Rollouts (R, n, H, C) from the panel."""
+    n = max(round(INPUTS["paths"] * trial.work), 8)
+    rng = trial.stream("paths")
+    return draw(trial.subject, "rollout", trial.shared(panel), n, rng, INPUTS["horizon"])
+
+
+def next_method(model: Model) -> str:
+    return "sample_next" if model.has("sample_next") else "rollout"
+
+
+def split_pilot(values: Floats) -> tuple[Floats, Floats]:
+    """Draws that shape a test, and the rest, on which it is then exact."""
+    return values[: len(values) // 32 + 16], values[len(values) // 32 + 16 :]
+
+
+def affordable(history: EventSequence) -> float:
+    """The share of a budget for a history: a simple adapter reads all of it for every draw."""
+    return 1 / (1 + len(history) / 16) ** 1.2

@@ -1,0 +1,187 @@
+"""Integrals over places, or over waits and places, and the rule by which one convicts."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from stppcheck.conformance.cubature import Cubature, Masses
+from stppcheck.conformance.model import Model
+from stppcheck.conformance.scales import Scales
+from stppcheck.conformance.trial import Inconclusive
+from stppcheck.spec.contract import Contexts, EventSequence, Floats
+from stppcheck.spec.documents import document
+
+RULES = document("spec.yaml")["integrals"]
+_OUTWARD = np.array([1, 2, 3.5, 5.5, 8, 11, 14, 18, 22, 26, 30, 35, 40])
+_LOG_WAITS = np.array(
+    [-26, -20, -15, -11, -8, -5.5, -3.5, -2, -1, 0, 1, 2, 3, 4.5, 6.5, 9, 12, 16, 21, 27]
+)
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Coordinates z in which tails are short: x = centre + spread × sinh z, and τ = gap × exp z.
+
+    A box keeps its own coordinates. With `log_waits`, the edges of the wait, that axis is last.
+    """
+
+    scales: Scales
+    log_waits: Floats | None = None
+
+    @classmethod
+    def with_waits(cls, scales: Scales, cuts: Sequence[float] | Floats = ()) -> "Chart":
+        first = np.log(max(4 * scales.step / scales.gap, np.exp(_LOG_WAITS[0])))
+        edges = np.union1d(_LOG_WAITS, np.log(np.asarray(cuts) / scales.gap))
+        return cls(scales, np.array([first, first + 0.5, *edges[edges > first + 1]]))
+
+    @property
+    def edges(self) -> list[Floats]:
+        plane = [np.concatenate([-_OUTWARD[::-1], [0], _OUTWARD])] * len(self.scales.spread)
+        space = [np.linspace(*side, 4) for side in self.scales.domain or ()] or plane
+        return space if self.log_waits is None else [*space, self.log_waits]
+
+    def raw(self, z: Floats) -> tuple[Floats, Floats]:
+        """The points in raw units, and log |dx/dz| at each."""
+        d, scales = len(self.scales.spread), self.scales
+        x, log_stretch = z.copy(), np.zeros(z.shape[:-1])
+        if scales.domain is None:
+            x[..., :d] = scales.centre + scales.spread * np.sinh(z[..., :d])
+            log_stretch += np.log(scales.spread * np.cosh(z[..., :d])).sum(axis=-1)
+        if self.log_waits is not None:
+            x[..., d] = scales.gap * np.exp(z[..., d])
+            log_stretch += np.log(x[..., d])
+        return x, log_stretch
+
+    def charted(self, x: Floats) -> Floats:
+        d, scales, z = len(self.scales.spread), self.scales, x.copy()
+        if scales.domain is None:
+            z[..., :d] = np.arcsinh((x[..., :d] - scales.centre) / scales.spread)
+        if self.log_waits is not None:
+            z[..., d] = np.log(x[..., d] / scales.gap)
+        return z
+
+    def cubature(
+        self, log_density: Callable[[Floats], Floats], hints: Floats, rng: Generator
+    ) -> Cubature:
+        """`log_density` and `hints` are in raw units."""
+
+        def in_chart(z: Floats) -> Floats:
+            x, log_stretch = self.raw(z)
+            return log_density(x) + log_stretch
+
+        z = self.charted(hints)
+        return Cubature(in_chart, self.edges, z[np.isfinite(z).all(axis=1)], rng)
+
+    def cut_off(self, masses: Masses) -> float:
+        """A bound on the mass beyond the chart's open ends, from the mass next to them."""
+        is_open = [self.scales.domain is None] * len(self.scales.spread) + [True]
+        first, last = np.array([each[[1, -2]] for each in self.edges]).T
+        outermost = ((masses.high <= first) | (masses.low >= last)) & is_open[: len(first)]
+        return 10 * float(masses.mass[outermost.any(axis=1)].sum())
+
+
+def likely_places(scales: Scales, history: EventSequence, n: int, rng: Generator) -> Floats:
+    """Where a narrow mode may be: at past events, at the data, one usual step on, or anywhere."""
+    low, high = (
+        np.transpose(scales.domain)
+        if scales.domain
+        else scales.centre + np.outer([-4, 4], scales.spread)
+    )
+    moves = np.diff(scales.places, axis=0, append=scales.places[:1])
+    places = [
+        history.locations,
+        scales.near(rng.choice(history.locations[-8:], n // 4), rng),
+        rng.choice(scales.places, n // 8),
+        history.locations[-1] + rng.choice(moves, n // 8),
+        rng.uniform(low, high, (n // 2, len(low))),
+    ]
+    return scales.inside(np.vstack(places))
+
+
+def over_places(
+    model: Model, history: EventSequence, wait: float, log_density: Callable[[Floats], Floats]
+) -> "Integrand":
+    contexts, tau = Contexts.of([history]), np.array([wait])
+
+    def hints(n: int, rng: Generator) -> Floats:
+        places = [likely_places(model.scales, history, n, rng)]
+        if model.has("sample_space"):
+            places.append(model.preset.sample_space(contexts, tau, _drawn_hints(n), rng)[0][0])
+        elif model.has("next_draws"):
+            places.append(model.next_draws(contexts, _drawn_hints(n), rng)[1][0])
+        return np.vstack(places)
+
+    return Integrand(Chart(model.scales), log_density, hints)
+
+
+def over_waits_and_places(model: Model, history: EventSequence) -> "Integrand":
+    """exp(log_prob) of the next event."""
+    scales, contexts = model.scales, Contexts.of([history])
+
+    def log_density(events: Floats) -> Floats:
+        repeated = contexts.take(np.zeros(len(events), dtype=np.int64))
+        return model.log_prob_of(repeated, events[:, -1], events[:, None, :-1])[:, 0]
+
+    def hints(n: int, rng: Generator) -> Floats:
+        places = likely_places(scales, history, n, rng)
+        waits = rng.choice(scales.gaps, len(places))
+        waits[::2] = scales.gap * 10 ** rng.uniform(-4, 1.3, len(waits[::2]))
+        events = [np.column_stack([places, waits])]
+        if model.has("next_draws"):
+            waits, places = model.next_draws(contexts, _drawn_hints(n), rng)
+            events.append(np.column_stack([places[0], waits[0]]))
+        return np.vstack(events)
+
+    return Integrand(Chart.with_waits(scales), log_density, hints)
+
+
+def _drawn_hints(n: int) -> int:
+    return min(n // 2, 2000)
+
+
+@dataclass(frozen=True)
+class Mass:
+    """An integral, its standard error, and whether it is surely outside the allowed range."""
+
+    value: float
+    error: float
+    wrong: bool
+
+
+@dataclass(frozen=True)
+class Integrand:
+    """`hints(n, rng)` gives about n points at which to start looking for mass."""
+
+    chart: Chart
+    log_density: Callable[[Floats], Floats]
+    hints: Callable[[int, Generator], Floats]
+
+    def mass(self, low: float, high: float, margin: float, work: float, rng: Generator) -> Mass:
+        """The integral, found surely outside [low, high] or surely within `margin` of it.
+
+        An integral can miss a narrow mode, so one that looks wrong is done again from nothing,
+        after a far denser search if mass is missing. The second answer stands.
+        """
+        first = self._settle(RULES["first_search"], low, high, margin, rng)
+        if not first.wrong:
+            return first
+        search = RULES["second_search"] * min(work, 1) if first.value < low else 0
+        return self._settle(max(int(search), 4 * RULES["first_search"]), low, high, margin, rng)
+
+    def _settle(self, search: int, low: float, high: float, margin: float, rng: Generator) -> Mass:
+        cubature = self.chart.cubature(self.log_density, self.hints(search, rng), rng)
+        share, limit = 0.01, search + RULES["most_points"]
+        while cubature.refine(share, limit):
+            masses = cubature.estimate(share)
+            value, error = masses.mass.sum(), np.sqrt(masses.variance.sum())
+            # Cells too light to sample hold a little mass too.
+            missed = self.chart.cut_off(masses) + masses.left_out * value
+            outside = max(low - value - missed, value - high)
+            if outside > RULES["errors_to_convict"] * error:
+                return Mass(value, error, wrong=True)
+            if max(low - value, value + missed - high) + RULES["errors_to_acquit"] * error < margin:
+                return Mass(value, error, wrong=False)
+            share /= 2.5
+        raise Inconclusive(f"an integral did not converge within {limit:,} points")

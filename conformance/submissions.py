@@ -1,0 +1,142 @@
+"""Finds evaluations, validates them, and pairs each with its certificate."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from stppcheck.conformance.certificate.standing import Certificates, Standing
+from stppcheck.conformance.validation import validate
+from stppcheck.conformance.validation.findings import Validation
+from stppcheck.conformance.validation.readers import read_json, read_npz
+from stppcheck.reference_impl.comparison.outcome import LeftOut
+from stppcheck.reference_impl.comparison.scores import RAW, Run, tier
+from stppcheck.reference_impl.evaluation.summaries import columns_of
+from stppcheck.spec.documents import document
+from stppcheck.spec.errors import InputError
+from stppcheck.spec.file_format import file_formats
+
+_RULES = document("comparison.yaml")
+
+
+@dataclass(frozen=True)
+class Submission:
+    folder: Path
+    run: Run
+    standing: Standing
+    adapter_sha256: str | None
+    test_sha256: str | None
+    train_sha256: str | None
+
+
+def read_submissions(
+    paths: Sequence[Path], certificate_paths: Sequence[Path]
+) -> tuple[list[Submission], list[LeftOut], list[str]]:
+    """The sound evaluations, those that are not, and notes for the reader."""
+    validation = validate(*paths)
+    certificates = Certificates(
+        [*_files(validation, "certificate"), *_certificate_files(certificate_paths)]
+    )
+    invalid, notes = _problems(validation)
+    trainings = _trainings(validation, invalid)
+    left_out = [LeftOut(str(folder), reason) for folder, reason in invalid.items()]
+    submissions = []
+    for path in _files(validation, "evaluation-summary"):
+        if path.parent in invalid:
+            continue
+        archive = path.with_name("per_context.npz")
+        per_context = read_npz(archive) if archive.exists() else {}
+        if len(per_context.get("target", ())):
+            submissions.append(_submission(path, per_context, certificates, trainings))
+        else:
+            left_out.append(LeftOut(str(path.parent), "it has no target rows to be matched by"))
+    others = Counter(validation.files.values())
+    notes += [
+        f"{others[each]} × {file_formats()[each].title}: no scores on the common targets to compare"
+        for each in ("calibration-summary", "bench-results", "metrics")
+        if others[each] > (len(submissions) if each == "metrics" else 0)
+    ]
+    if not submissions and not left_out:
+        places = ", ".join(map(str, paths))
+        raise InputError(f"{places}: no evaluation (summary.json with per_context.npz) is there")
+    return submissions, left_out, notes + certificates.rejected
+
+
+def _files(validation: Validation, format_id: str) -> list[Path]:
+    found = sorted(Path(path) for path, each in validation.files.items() if each == format_id)
+    return list({path.resolve(): path for path in found}.values())
+
+
+def _certificate_files(paths: Sequence[Path]) -> list[Path]:
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"{path}: no such file or folder")
+    return [file for path in paths for file in _files(validate(path), "certificate")]
+
+
+def _problems(validation: Validation) -> tuple[dict[Path, str], list[str]]:
+    """Why each folder with a fatal error is invalid, and the errors that are only noted."""
+    rules = _RULES["findings"]
+    invalid: dict[Path, str] = {}
+    notes = []
+    for each in validation.errors:
+        path, text = Path(each.file), f"{each.code}: {each.message}"
+        if each.code in rules["noted"]:
+            notes.append(f"{path.parent}: {text}")
+        elif each.code not in rules["one_score"] + rules["not_raw"]:
+            if validation.files.get(each.file) != "certificate":
+                invalid.setdefault(path.parent, f"it fails `stppcheck validate`: {text}")
+    return invalid, notes
+
+
+def _trainings(validation: Validation, invalid: Mapping[Path, str]) -> list[tuple[Any, bool]]:
+    """Each sound run_result.json of Seahorse's, and whether its NLL is in raw units."""
+    codes = _RULES["findings"]["not_raw"]
+    not_raw = {Path(each.file) for each in validation.findings if each.code in codes}
+    paths = [path for path in _files(validation, "run-result") if path.parent not in invalid]
+    return [(read_json(path), path not in not_raw) for path in paths]
+
+
+def _nll_units(summary: Mapping[str, Any], trainings: Sequence[tuple[Any, bool]]) -> str:
+    """Seahorse passes on the NLL of its `nll_only` family unconverted and unlabelled."""
+    if "units" in summary:
+        return str(summary["units"]["space"])
+    nll = summary.get("nll", {}).get("nll_defined_mean") or 0
+    for training, is_raw in trainings:
+        if training["preset"] == summary["adapter"]["preset"] and math.isclose(
+            training["test_nll"] or math.inf, nll, abs_tol=_RULES["same_nll"]
+        ):
+            return RAW if is_raw else "normalised, not raw"
+    unknown = "unknown (Seahorse may have normalised it: add its run_result.json)"
+    return unknown if summary["adapter"]["family"] == "nll_only" else RAW
+
+
+def _submission(
+    path: Path,
+    per_context: Mapping[str, np.ndarray],
+    certificates: Certificates,
+    trainings: Sequence[tuple[Any, bool]],
+) -> Submission:
+    summary = read_json(path)
+    origin = summary["provenance"].get("origin")
+    test, train = (
+        (summary.get("data", {}).get(split) or {}).get("sha256") for split in ("test", "train")
+    )
+    standing = certificates.standing(origin, [test, train])
+    rollouts = path.with_name("rollout_rows.json")
+    rows = read_json(rollouts) if "rollout" in summary and rollouts.exists() else []
+    run = Run(
+        preset=summary["adapter"]["preset"],
+        seed=(origin["model_sha256"], summary["provenance"]["seed"]) if origin else path,
+        summary=summary,
+        per_context=per_context,
+        rollouts=columns_of(sorted(rows, key=lambda row: (row["seq"], row["k0"]))),
+        tier=tier(summary["adapter"]["nll_kind"]),
+        nll_units=_nll_units(summary, trainings),
+        nll_bias=standing.nll_bias,
+    )
+    return Submission(path.parent, run, standing, origin and origin["adapter_sha256"], test, train)

@@ -1,0 +1,96 @@
+"""The reported NLL is not flattered, or harmed, by the way that it is computed."""
+
+import numpy as np
+
+from stppcheck.conformance import routes
+from stppcheck.conformance.engine import requirement
+from stppcheck.conformance.integrals import RULES, over_waits_and_places
+from stppcheck.conformance.model import Model
+from stppcheck.conformance.trial import Trial
+from stppcheck.spec.contract import Contexts, EventSequence, Floats
+
+
+@requirement("nll-is-unbiased")
+def test_the_nll_is_unbiased_on_the_data(trial: Trial[Model]) -> None:
+    model = trial.subject
+    limit = model.tolerance(trial.requirement.tolerance).absolute
+    direct = model.has("hazard") and model.has("place_density")
+    bias, doubt = _against_intensity(trial) if direct else _against_mass(trial, limit)
+    trial.measured["nll_bias"] = bias
+    trial.record(abs(bias), limit + doubt)
+    if abs(bias) > limit + doubt:
+        trial.fail(
+            {
+                "NLL − true NLL": f"{bias:+.4g} ± {doubt:.1g} nats an event      tolerance {limit}",
+                "likely cause": "the density is not normalised, or the compensator's rule is too coarse",
+            }
+        )
+
+
+def _data(trial: Trial[Model]) -> list[EventSequence]:
+    """The data's sequences in pieces of bounded length, or typical histories if all are too short."""
+    model, least = trial.subject, trial.subject.preset.min_history
+    size = model.longest_history
+    pieces = [
+        each[start : start + size]
+        for each in model.preset.examples
+        for start in range(0, len(each), size)
+    ]
+    pieces = [each for each in pieces if len(each) > least]
+    return pieces or [model.scales.history(least + 30, "typical", trial.rng) for _ in range(8)]
+
+
+def _against_intensity(trial: Trial[Model]) -> tuple[float, float]:
+    """Mean of NLL − (∫λ − log λ) over targets of the data, and its uncertainty."""
+    model = trial.subject
+    contexts = Contexts.before_targets(_data(trial), model.preset.min_history)
+    population = len(contexts)
+    contexts = contexts.take(
+        np.sort(trial.rng.permutation(population)[: trial.budget("targets", 24)])
+    )
+    waits, places = contexts.targets()
+    tau, points = waits[:, None], places[:, None]
+    scores = model.preset.log_prob(contexts.sequences)
+    reported = np.array(
+        [scores[row][last + 1] for row, last in zip(contexts.row, contexts.last, strict=True)]
+    )
+    rate = routes.log_ground(model, contexts, tau)
+    place = routes.log_place_density(model, contexts, waits, points)
+    if model.has("ground_intensity"):
+        area = routes.integrated_intensity(model, contexts, waits, dense=False)(tau)
+    else:
+        area = routes.hazard(model, contexts, tau)
+    errors: Floats = np.broadcast_to(rate.error + place.error + area.error, tau.shape)[:, 0]
+    excess = (rate.value + place.value - area.value)[:, 0] - reported
+    # Events that the model calls impossible have no NLL to compare.
+    scored = np.isfinite(excess) & (errors < 0.1)
+    trial.measured |= {
+        "nll_bias_targets": int(scored.sum()),
+        "nll_bias_left_out": int((~scored).sum()),
+    }
+    if not scored.any():
+        return 0.0, 0.0
+    sampling = excess[scored].std() * np.sqrt((1 - len(contexts) / population) / scored.sum())
+    return float(excess[scored].mean()), float(
+        errors[scored].mean() + RULES["errors_to_acquit"] * sampling
+    )
+
+
+def _against_mass(trial: Trial[Model], limit: float) -> tuple[float, float]:
+    """Mean of −log ∫ exp(log_prob) over some of the data's histories, and its uncertainty."""
+    model, rng, least = trial.subject, trial.rng, trial.subject.preset.min_history
+    pieces, masses = _data(trial), []
+    for extra in range(trial.budget("integrals")):
+        history = pieces[rng.integers(len(pieces))][: least + 2 * extra + 1]
+        low = 0 if model.preset.defective else 1 - limit
+        masses.append(
+            over_waits_and_places(model, history).mass(low, 1 + limit, limit / 2, trial.work, rng)
+        )
+    values, errors = np.array([(each.value, each.error) for each in masses]).T
+    values = values.clip(1 if model.preset.defective else 1e-300, None)
+    trial.measured["nll_bias_targets"] = len(masses)
+    doubt = RULES["errors_to_convict"] * np.linalg.norm(errors / values) / len(masses)
+    # Only an integral that a second search has confirmed may convict.
+    confirmed = any(each.wrong for each in masses)
+    bias = float(-np.log(values).mean())
+    return bias, float(doubt if confirmed else max(doubt, abs(bias) - limit))

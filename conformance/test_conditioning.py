@@ -1,0 +1,116 @@
+"""A forecast depends on its own history, and on nothing else."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from stppcheck.conformance import forecasts, statistics
+from stppcheck.conformance.agreement import assert_unchanged
+from stppcheck.conformance.cases import Case
+from stppcheck.conformance.engine import requirement
+from stppcheck.conformance.forecasts import Forecast
+from stppcheck.conformance.model import Model
+from stppcheck.conformance.properties import for_all_cases
+from stppcheck.conformance.trial import Trial
+from stppcheck.spec.contract import Contexts, Floats
+
+
+def with_future(model: Model, case: Case, which: int) -> Case:
+    rng = case.rng(which)
+    return case.with_sequences([model.scales.continued(each, 5, rng) for each in case.contexts])
+
+
+@requirement("future-is-ignored")
+def test_the_future_changes_no_forecast(trial: Trial[Model]) -> None:
+    model, preset = trial.subject, trial.subject.preset
+    cause = "a leak: the forecast reads events after `last`, or statistics of the whole sequence"
+    # An adaptive solver lets later events perturb a draw within its tolerance, and one changed
+    # acceptance changes all that follow. Such a sampler is left to the statistical checks.
+    offered = model.forecasts(draws=preset.nll_kind != "exact_ode")
+
+    def given(forecast: Forecast, which: int, case: Case) -> Floats:
+        return forecast(preset, with_future(model, case, which))
+
+    def check(case: Case) -> None:
+        for method, forecast in offered.items():
+            # A sampler may use its rng differently on a shorter sequence, so it only sees edits.
+            other = {"with other later events": partial(given, forecast, 2)}
+            if method in forecasts.DENSITIES:
+                other = {"with them deleted": partial(forecast, preset)}
+            assert_unchanged(
+                trial,
+                case,
+                method,
+                {"with later events": partial(given, forecast, 1)} | other,
+                cause,
+            )
+
+    for_all_cases(trial, check, light=True)
+
+
+@requirement("approximate-nll-ignores-the-future")
+def test_approximate_log_prob_is_blind_to_later_events(trial: Trial[Model]) -> None:
+    model, repeats = trial.subject, trial.budget("repeats", 20)
+    case = model.small_case
+    one, other = (
+        np.array([forecasts.history_log_prob(model.preset, edited) for _ in range(repeats)])
+        for edited in (with_future(model, case, 1), with_future(model, case, 2))
+    )
+    tests = []
+    for name, scores in (("the last score", np.s_[..., :1]), ("the mean score", np.s_[..., :])):
+        a, b = one[scores].mean(axis=2), other[scores].mean(axis=2)
+        for row in range(len(case.contexts)):
+            moved = abs(a[:, row].mean() - b[:, row].mean())
+            beyond = moved > model.tolerance("routes").at(b[:, row].mean())
+            p = statistics.same_law(a[:, row], b[:, row]).p if beyond else 1.0
+            tests.append(statistics.Evidence(p, f"{name} before the edit moves by {moved:.3g}"))
+    trial.detectable = (
+        f"{2 * statistics.detectable_shift(trial.alpha, repeats):.1f} times its noise"
+    )
+    cause = "a leak: an event's score reads later events"
+    statistics.judge(trial, {"log_prob": statistics.strongest(tests)}, {"log_prob": cause})
+
+
+@requirement("batch-is-irrelevant")
+def test_batch_mates_and_order_change_nothing(trial: Trial[Model]) -> None:
+    model, preset, scales = trial.subject, trial.subject.preset, trial.subject.scales
+    cause = (
+        "statistics of the batch, padding that is not masked, or rows or waits put in another order"
+    )
+
+    def alone(forecast: Forecast, case: Case) -> Floats:
+        return np.vstack([forecast(preset, case.rows([r])) for r in range(len(case.contexts))])
+
+    def in_company(method: str, forecast: Forecast, case: Case) -> Floats:
+        """The rows in reverse among longer and shorter mates, and each row's waits in reverse."""
+        rng, contexts, count = case.rng(), case.contexts, len(case.contexts)
+        longest = int(contexts.last.max()) + 8
+        mates = [
+            scales.history(longest, "far", rng),
+            scales.history(preset.min_history + 1, "lull", rng),
+        ]
+        row = np.array([count, *contexts.row[::-1], count + 1, 0])
+        last = np.array(
+            [longest - 1, *contexts.last[::-1], preset.min_history, preset.min_history - 1]
+        )
+        index = [0, *range(count)[::-1], 0, 0]
+        batch = replace(
+            case.rows(index), contexts=Contexts([*contexts.sequences, *mates], row, last)
+        )
+        if method == "log_prob":
+            return forecast(preset, batch)[count:0:-1, : max(longest - 7 - preset.min_history, 1)]
+        # The waits come twice over, so that their number changes too.
+        twice = np.r_[0 : case.waits.shape[1], 0 : case.waits.shape[1]][::-1]
+        batch = replace(batch, waits=batch.waits[:, twice], places=batch.places[:, twice])
+        return forecast(preset, batch)[count:0:-1, : -case.waits.shape[1] - 1 : -1]
+
+    def check(case: Case) -> None:
+        for method, forecast in model.forecasts(draws=False).items():
+            both = {
+                "in a batch": partial(in_company, method, forecast),
+                "alone": partial(alone, forecast),
+            }
+            assert_unchanged(trial, case.columns(3), method, both, cause)
+
+    for_all_cases(trial, check, light=True)

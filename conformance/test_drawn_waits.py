@@ -1,0 +1,115 @@
+"""Drawn waits follow the preset's own law."""
+
+import numpy as np
+
+from stppcheck.conformance import draws, statistics
+from stppcheck.conformance.engine import requirement
+from stppcheck.conformance.model import Model
+from stppcheck.conformance.statistics import Evidence, strongest, uniform
+from stppcheck.conformance.trial import Trial
+from stppcheck.conformance.wait_law import WaitLaw, from_hazard, wait_law
+from stppcheck.reference_impl.scoring import crps_fair, crps_grid
+from stppcheck.spec.contract import Floats
+from stppcheck.spec.metric import metrics
+
+
+@requirement("waits-follow-the-density")
+def test_drawn_waits_follow_the_density(trial: Trial[Model]) -> None:
+    model, panel, rng = trial.subject, trial.shared(draws.panel), trial.rng
+    pilots = [draws.split_pilot(each)[0] for each in draws.sample(trial, draws.next_method(model))]
+    laws = [
+        wait_law(model, history, pilot, trial.budget("points") * draws.affordable(history), rng)
+        for history, pilot in zip(panel.contexts, pilots, strict=True)
+    ]
+    tests, causes = {}, {}
+    for method in filter(model.has, ("rollout", "sample_next")):
+        waits = [draws.split_pilot(each)[1][:, -1] for each in draws.sample(trial, method)]
+        pits = [law.pit(each, rng.random(len(each))) for law, each in zip(laws, waits, strict=True)]
+        each_context = [
+            strongest([uniform(*pit), _no_event(law, each)]).about(f"after {panel.name(row)}")
+            for row, (law, each, pit) in enumerate(zip(laws, waits, pits, strict=True))
+        ]
+        tests[method] = strongest([uniform(*np.hstack(pits)), strongest(each_context)])
+        causes[method] = _likely_cause(laws, waits)
+        trial.detectable = f"{_detectable_scale(trial, laws, waits):.1%} in the scale of the wait"
+    statistics.judge(trial, tests, causes)
+
+
+def _no_event(law: WaitLaw, waits: Floats) -> Evidence:
+    """+inf can be no more common than waits beyond the grid."""
+    ended = int((waits == np.inf).sum())
+    return statistics.share_between(ended, len(waits), 0.0, 1 - law.low[-1]).about("no event")
+
+
+def _likely_cause(laws: list[WaitLaw], waits: list[Floats]) -> str:
+    """Compares the quartiles of the draws with the law's."""
+    ratios = np.array(
+        [
+            np.quantile(each, levels, method="lower") / np.interp(levels, law.high, law.grid)
+            for law, each in zip(laws, waits, strict=True)
+            if (levels := law.low[-1] * np.array([0.3, 0.55, 0.8])).all()
+        ]
+    )
+    ratio = np.median(ratios)
+    if abs(np.log(ratio)) > max(0.01, 1.5 * np.log(ratios).std()):
+        return f"drawn waits are {ratio:.3g} times the density's throughout: a time unit or a rate is off"
+    return (
+        "the sampler follows another law. In thinning, check that the bound holds everywhere and "
+        "that rejected gaps add up; in inversion, check the grid and its end"
+    )
+
+
+def _detectable_scale(trial: Trial[Model], laws: list[WaitLaw], waits: list[Floats]) -> float:
+    """The change of scale that moves the PIT's sums far enough to be caught."""
+    nudge, rng = 0.05, trial.stream("nudge")
+    noise = [rng.random(len(each)) for each in waits]
+    plain, moved = (
+        np.hstack(
+            [law.pit(factor * each, v) for law, each, v in zip(laws, waits, noise, strict=True)]
+        )
+        for factor in (1, 1 + nudge)
+    )
+    needed = statistics.detectable_shift(trial.alpha / 300, plain.shape[1])
+    scales = []
+    for before, after in ((plain, moved), (1 - plain, 1 - moved)):
+        before, after = (
+            statistics.exponential_terms(each).mean(axis=1) for each in (before, after)
+        )
+        scales.append((needed + np.ptp(before) / 2) * nudge / abs(after.mean() - before.mean()))
+    return float(min(scales))
+
+
+@requirement("crps-exact-matches-sampled")
+def test_sample_crps_agrees_with_grid_crps(trial: Trial[Model]) -> None:
+    model, panel = trial.subject, trial.shared(draws.panel)
+    layout, size = metrics()["crps_grid"].parameters, int(trial.requirement.parameters["ensemble"])
+    nodes = layout["span"] * np.linspace(0, 1, layout["nodes"]) ** layout["power"]
+    method, tests, smallest = draws.next_method(model), [], []
+    for row, (history, made) in enumerate(
+        zip(panel.contexts, draws.sample(trial, method), strict=True)
+    ):
+        pilot, waits = draws.split_pilot(np.nan_to_num(made[:, -1], posinf=np.inf).clip(0))
+        observed, c = np.quantile(
+            np.append(pilot[(pilot > 0) & (pilot < np.inf)], model.scales.gap), [0.3, 0.8]
+        )
+        grid = c * nodes[: np.searchsorted(nodes, 1) + 1]
+        law = from_hazard(model, history, grid[1:])
+        low, high = np.append(0, law.low), np.append(0, law.high)
+        exact = crps_grid((low + high)[None] / 2, grid, np.array([observed]), c)[0]
+        # Within a cell, F lies between its bounds at the two ends.
+        slack = 2 * (high[1:] - low[:-1]) @ np.diff(grid)
+        ensembles = waits[: len(waits) // size * size].reshape(-1, size)
+        scores = crps_fair(ensembles, np.full(len(ensembles), observed), c)
+        evidence = statistics.bounded_mean(scores, c, exact, slack)
+        tests.append(
+            evidence.about(
+                f"mean fair CRPS at wait {observed:.4g}, c = {c:.4g}, after {panel.name(row)}"
+            )
+        )
+        smallest.append(
+            (1.3 * statistics.detectable_shift(trial.alpha, len(scores)) * scores.std() + slack)
+            / exact
+        )
+    trial.detectable = f"{min(smallest):.1%} in the CRPS"
+    cause = "the sampler and the compensator describe different laws"
+    statistics.judge(trial, {method: strongest(tests)}, {method: cause})

@@ -1,0 +1,116 @@
+"""Bounds on the distribution function of the wait, by the best route that a preset has."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.random import Generator
+
+from stppcheck.conformance import routes
+from stppcheck.conformance.integrals import RULES, Chart, over_waits_and_places
+from stppcheck.conformance.model import Model
+from stppcheck.conformance.trial import Inconclusive
+from stppcheck.spec.contract import Contexts, EventSequence, Floats
+
+
+@dataclass(frozen=True)
+class WaitLaw:
+    """The chance of an event by each wait of `grid` lies between `low` and `high`."""
+
+    grid: Floats
+    low: Floats
+    high: Floats
+
+    def pit(self, waits: Floats, noise: Floats) -> tuple[Floats, Floats]:
+        """Bounds on the PIT, spread over each cell of the grid by uniform `noise`.
+
+        All waits beyond the grid share the last cell, "no further event" included.
+        """
+        cell = np.searchsorted(self.grid, waits)
+        low, high = (np.concatenate([[0.0], each, [1.0]]) for each in (self.low, self.high))
+        return low[cell] + noise * np.diff(low)[cell], high[cell] + noise * np.diff(high)[cell]
+
+
+def from_hazard(model: Model, history: EventSequence, grid: Floats) -> WaitLaw:
+    """Read from the compensator, with room for draws that the clock has rounded."""
+    step, contexts = 2 * model.scales.step, Contexts.of([history])
+    tau = np.concatenate([np.maximum(grid - step, grid / 2), grid + step])[None]
+    if model.preset.nll_kind == "numerical_quadrature" and model.has("ground_intensity"):
+        value, error = routes.integrated_intensity(model, contexts, tau.max(axis=1))(tau)
+    else:
+        value, error = routes.hazard(model, contexts, tau)
+    law = _widened(model, grid, (value - error)[0, : len(grid)], (value + error)[0, len(grid) :])
+    return replace(law, low=np.where(grid > 2 * step, law.low, 0.0))
+
+
+def wait_law(
+    model: Model, history: EventSequence, pilot: Floats, points: float, rng: Generator
+) -> WaitLaw:
+    """The law on a grid laid out by `pilot` draws (n, 3). An integral may use about `points`."""
+    scales = model.scales
+    waits = pilot[np.isfinite(pilot[:, -1]) & (pilot[:, -1] > 0), -1]
+    waits = waits if len(waits) else np.array([scales.gap])
+    if model.has("hazard"):
+        body = np.quantile(waits, np.linspace(0, 1, 129))
+        tails = np.geomspace(waits.min() / 30, waits.max() * 4, 64)
+        grid = np.union1d(body, tails).clip(scales.shortest_wait / 100, 1e12 * scales.gap)
+        return from_hazard(model, history, np.unique(grid))
+    cuts = np.quantile(waits, [0.02, 0.15, 0.35, 0.55, 0.75, 0.9, 0.98, 0.998])
+    return _integrated(model, history, pilot, Chart.with_waits(scales, cuts), points, rng)
+
+
+def _integrated(
+    model: Model, history: EventSequence, pilot: Floats, chart: Chart, points: float, rng: Generator
+) -> WaitLaw:
+    """Integrates log_prob, or else the joint intensity, over the slabs between the chart's waits."""
+    assert chart.log_waits is not None
+    integrand, contexts = over_waits_and_places(model, history), Contexts.of([history])
+    if not model.has("log_prob"):
+        top = np.searchsorted(
+            chart.log_waits,
+            np.nanquantile(np.nan_to_num(chart.charted(pilot)[:, -1], posinf=2), 0.99),
+        )
+        chart = replace(chart, log_waits=chart.log_waits[: max(top, 3) + 1])
+
+    def log_intensity(events: Floats) -> Floats:
+        repeated = contexts.take(np.zeros(len(events), dtype=np.int64))
+        return np.log(
+            routes.in_blocks(
+                model.preset.intensity_grid, repeated, events[:, -1], events[:, None, :-1]
+            )
+        )[:, 0]
+
+    hints = np.vstack([integrand.hints(RULES["first_search"], rng), pilot])
+    cubature = chart.cubature(
+        integrand.log_density if model.has("log_prob") else log_intensity, hints, rng
+    )
+    share = 0.01
+    while True:
+        if not cubature.refine(share, RULES["most_points"]):
+            raise Inconclusive("the law of the wait could not be integrated")
+        if 3 * len(cubature.points) > points or share < 1e-6:
+            break
+        share /= 1.6
+    masses, edges = cubature.estimate(share), chart.edges[-1][1:]
+    slab = np.searchsorted(edges, (masses.low[:, -1] + masses.high[:, -1]) / 2)
+    mass, variance = (
+        np.bincount(slab, each, len(edges)).cumsum() for each in (masses.mass, masses.variance)
+    )
+    grid, missed = model.scales.gap * np.exp(edges), RULES["unseen_mass"] + masses.left_out
+    if not model.has("log_prob"):
+        error = RULES["errors_to_convict"] * np.sqrt(variance) + missed * (1 + mass) + 10 * mass[0]
+        return _widened(model, grid, mass - error, mass + error)
+    if not model.preset.defective and mass[-1] > 0:
+        mass, variance = mass / mass[-1], variance / mass[-1] ** 2
+        variance = (1 - mass) ** 2 * variance + mass**2 * (variance[-1] - variance)
+    error = RULES["errors_to_convict"] * np.sqrt(variance) + missed + chart.cut_off(masses)
+    return _widened(
+        model, grid, *(-np.log1p(-np.minimum(mass + sign * error, 1)) for sign in (-1, 1))
+    )
+
+
+def _widened(model: Model, grid: Floats, least: Floats, most: Floats) -> WaitLaw:
+    """From bounds on the compensator, widened by its tolerance. NaN stands for "unknown"."""
+    tolerance = model.tolerance("compensator")
+    least = np.fmax.accumulate(np.fmax(least - tolerance.at(least), 0.0))
+    most = np.fmin.accumulate(np.fmin(most + tolerance.at(most), np.inf)[::-1])[::-1]
+    return WaitLaw(grid, -np.expm1(-least), -np.expm1(-np.maximum(most, least)))

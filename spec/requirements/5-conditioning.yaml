@@ -1,0 +1,52 @@
+- id: future-is-ignored
+  level: MUST
+  statement: Editing or deleting the target and all later events changes no forecast.
+  rationale: Prefix differences cannot see a leaked target, since both routes leak it.
+  check: test_the_future_changes_no_forecast
+  needs: [[forecast]]
+  tolerance: routes
+
+- id: approximate-nll-ignores-the-future
+  level: MUST
+  statement: Editing later events does not move an approximate log_prob by more than its own noise.
+  check: test_approximate_log_prob_is_blind_to_later_events
+  needs: [[approximate_log_prob]]
+  method: statistical
+  tolerance: routes
+  parameters: {repeats: 64}
+
+- id: history-is-not-stale
+  level: MUST
+  statement: >-
+    A forecast follows the history that it is given, not one given earlier, even if the two have
+    the same length and last event, or are one object edited in place.
+  check: test_an_edited_history_gets_a_fresh_forecast
+  needs: [[forecast]]
+  tolerance: routes
+
+- id: batch-is-irrelevant
+  level: MUST
+  statement: Batch mates, padding and order change no likelihood, intensity or density.
+  check: test_batch_mates_and_order_change_nothing
+  needs: [[density]]
+  tolerance: routes
+
+- id: calls-are-repeatable
+  level: MUST
+  statement: A repeated call gives the same likelihood, intensity or density.
+  check: test_repeated_calls_agree
+  needs: [[density]]
+  tolerance: routes
+
+- id: inputs-are-not-modified
+  level: MUST
+  statement: No method changes the arrays that it is given.
+  check: test_inputs_are_left_as_they_were
+  needs: [[forecast]]
+
+- id: save-and-load-preserve-scores
+  level: MUST
+  statement: After save and load, the declared attributes and every forecast are as before.
+  check: test_save_and_load_preserve_every_forecast
+  needs: [[save, load]]
+  tolerance: routes
