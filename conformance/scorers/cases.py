@@ -60,9 +60,9 @@ def generated(trial: Trial[Scorer], function: str, least: int = 0) -> Iterator[d
     rng = trial.stream(trial.requirement.id, function)
     least = max(least, 2 if function in (*FAIR, "crps_grid") else 1)
     for index in range(trial.budget("cases", least=8)):
-        size = least + min(index // 2, 5) + (rng.integers(40) if index > 11 else 0)
+        size = least + min(index // 2, 5) + (int(rng.integers(40)) if index > 11 else 0)
         # As many rows as draws is where a wrong axis raises no error.
-        rows = size if index % 4 == 3 else rng.integers(1, 7)
+        rows = size if index % 4 == 3 else int(rng.integers(1, 7))
         scale = 1.0 if index < 4 else 10.0 ** (rng.integers(1, 10) * (-1) ** index)
         yield forecast(rng, function, rows, size, scale, (2, 1, 3, 2, 20)[index % 5])
 

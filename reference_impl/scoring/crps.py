@@ -10,8 +10,8 @@ The errors do not hold the common offset of x and y, so nothing cancels on a clo
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stppcheck.reference_impl.scoring.arrays import blocks, number, shaped
-from stppcheck.spec.contract import Floats
+from stppcheck.reference_impl.scoring.arrays import Numbers, blocks, number, shaped
+from stppcheck.spec.contract import Floats, Ints
 
 
 def crps_fair(samples: ArrayLike, observed: ArrayLike, threshold: float = np.inf) -> Floats:
@@ -33,31 +33,38 @@ def crps_empirical(samples: ArrayLike, observed: ArrayLike) -> Floats:
 
 def _crps(samples: ArrayLike, observed: ArrayLike, threshold: float, self_pairs: bool) -> Floats:
     draws, outcomes = shaped(samples=(samples, "NK"), observed=(observed, "N"))
-    outcomes = np.minimum(outcomes, threshold, dtype=np.float64)
-    # Centring on an infinite outcome would make valid draws look invalid.
-    centres = np.where(np.isfinite(outcomes), outcomes, 0.0)[:, None]
-    size = draws.shape[1]
-    weights, ones = np.arange(1.0 - size, size, 2), np.ones(size)
-    to_outcome, between, valid = (
-        np.zeros(len(draws)),
-        np.zeros(len(draws)),
-        np.full(len(draws), size),
-    )
+    scores = np.empty(len(draws))
     with np.errstate(invalid="ignore", divide="ignore"):
         for rows in blocks(*draws.shape):
-            errors = np.subtract(draws[rows], centres[rows], dtype=np.float64, order="C")
-            if threshold < np.inf:
-                np.minimum(errors, threshold - centres[rows], out=errors)
-            errors.sort()
-            if np.isnan(errors[:, -1:]).any():
-                # NaNs sort last. Each one lowers K, and so raises its row's weights by 1.
-                invalid = np.isnan(errors)
-                errors[invalid] = 0.0
-                valid[rows] -= invalid.sum(axis=1)
-                between[rows] = (size - valid[rows]) * (errors @ ones)
-            between[rows] += errors @ weights
-            to_outcome[rows] = np.abs(errors, out=errors) @ ones
-        pairs = valid * (valid if self_pairs else valid - 1)
-        scores = np.maximum(to_outcome / valid - between / pairs, 0.0)
-        scores[np.isinf(to_outcome) | np.isinf(outcomes)] = np.inf
-    return np.where((pairs > 0) & ~np.isnan(outcomes), scores, np.nan)
+            y = np.minimum(outcomes[rows], threshold, dtype=np.float64)
+            to_outcome, between, valid = _sums(_sorted_errors(draws[rows], y, threshold))
+            pairs = valid * (valid if self_pairs else valid - 1)
+            score = np.maximum(to_outcome / valid - between / pairs, 0.0)
+            score[np.isinf(to_outcome) | np.isinf(y)] = np.inf
+            score[np.isnan(y) | (pairs == 0)] = np.nan
+            scores[rows] = score
+    return scores
+
+
+def _sorted_errors(draws: Numbers, y: Floats, threshold: float) -> Floats:
+    # Centring on an infinite outcome would make valid draws look invalid.
+    centres = np.where(np.isfinite(y), y, 0.0)[:, None]
+    errors: Floats = np.subtract(draws, centres, dtype=np.float64, order="C")
+    if threshold < np.inf:
+        np.minimum(errors, threshold - centres, out=errors)
+    errors.sort()
+    return errors
+
+
+def _sums(errors: Floats) -> tuple[Floats, Floats, Ints | int]:
+    """Σ |d_i|, Σ (2i − K + 1) d_i and K of each sorted row. Overwrites `errors`."""
+    valid = size = errors.shape[1]
+    weights, ones, raised = np.arange(1.0 - size, size, 2), np.ones(size), 0.0
+    if np.isnan(errors[:, -1:]).any():
+        # NaNs sort last. Each one lowers K, and so raises its row's weights by 1.
+        invalid = np.isnan(errors)
+        errors[invalid] = 0.0
+        valid = size - invalid.sum(axis=1)
+        raised = (size - valid) * (errors @ ones)
+    between = raised + errors @ weights
+    return np.abs(errors, out=errors) @ ones, between, valid
