@@ -22,6 +22,7 @@ class Metric:
     needs: Needs
     comparable_when: list[str]
     citation: str
+    section: str | None = None
     profiles: list[str] = field(default_factory=list)
     parameters: Mapping[str, Any] = field(default_factory=dict)
     decisions: list[str] = field(default_factory=list)

@@ -73,6 +73,13 @@ def average(values: Floats) -> float:
         return float(values.mean()) if len(values) else np.nan
 
 
+def row_mean(values: Floats) -> Floats:
+    """The mean along axis 1 of the values that are not NaN; NaN where there are none."""
+    present = ~np.isnan(values)
+    with np.errstate(invalid="ignore"):
+        return np.asarray(values.sum(axis=1, where=present) / present.sum(axis=1))
+
+
 def mean(values: Floats) -> dict[str, float]:
     lost, infinite = int(np.isnan(values).sum()), int(np.isinf(values).sum())
     return {

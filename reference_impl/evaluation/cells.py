@@ -1,0 +1,53 @@
+"""A spatial density that is constant on each cell of a box."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from stppcheck.reference_impl.evaluation.grids import area, cell_centres, inside
+from stppcheck.reference_impl.evaluation.model import Model
+from stppcheck.spec.contract import Box, Contexts, Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """`mass` (R, side^D) is each cell's area times the density at its centre."""
+
+    box: Box
+    side: int
+    mass: Floats
+
+    @classmethod
+    def of(cls, model: Model, contexts: Contexts, tau: Floats, box: Box, side: int) -> Cells:
+        centres = cell_centres(box, side)
+        density = np.exp(model.spatial_log_density(contexts, tau, centres))
+        return cls(box, side, density * (area(box) / len(centres)))
+
+    def mass_at(self, places: Floats) -> Floats:
+        """The mass (R, n) of the cell that holds each place (R, n, D), and 0 outside the box."""
+        low, high = np.transpose(self.box)
+        steps = np.nan_to_num((places - low) / (high - low) * self.side).clip(0, self.side - 1)
+        cell = np.ravel_multi_index(tuple(np.moveaxis(steps.astype(int), -1, 0)), self._shape)
+        return np.take_along_axis(self.mass, cell, axis=1) * inside(self.box, places)
+
+    def sample(self, n: int, rng: Generator) -> Floats:
+        """Places (R, n, D). They are NaN in a row that has no mass."""
+        totals = np.cumsum(self.mass, axis=1)
+        levels = rng.random((len(totals), n)) * totals[:, -1:]
+        cell: Ints = np.array(
+            [
+                np.searchsorted(row[:-1], each, "right")
+                for row, each in zip(totals, levels, strict=True)
+            ]
+        )
+        corner = np.stack(np.unravel_index(cell, self._shape), axis=-1)
+        low, high = np.transpose(self.box)
+        places = low + (corner + rng.random(corner.shape)) * (high - low) / self.side
+        return np.where(totals[:, -1:, None] > 0, places, np.nan)
+
+    @property
+    def _shape(self) -> tuple[int, ...]:
+        return (self.side,) * len(self.box)

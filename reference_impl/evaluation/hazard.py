@@ -1,0 +1,141 @@
+"""The cumulative hazard of each context, tabulated once for every section that needs it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.polynomial import chebyshev
+
+from stppcheck.reference_impl.evaluation.model import Model, checked
+from stppcheck.reference_impl.quadrature import Antiderivative, integrate
+from stppcheck.spec.contract import Contexts, Floats, Ints
+
+CERTAIN = 40.0  # beyond this Λ, the chance of no event is below float64's resolution
+KNEE = 8.0
+PANEL_GROWTH = 8.0
+MAX_PANELS = 160
+REACH, EXTENSIONS = 64.0, 4
+
+
+@dataclass(frozen=True, eq=False)
+class Hazard:
+    """Λ(τ) for R contexts, piecewise polynomial up to each row's own end."""
+
+    model: Model
+    contexts: Contexts
+    table: Antiderivative
+    extensions: int = EXTENSIONS
+
+    @classmethod
+    def up_to(cls, model: Model, contexts: Contexts, ends: Floats) -> Hazard:
+        first = np.minimum(2 * model.typical_wait, ends / 2)
+        panels = int(np.ceil(np.log(np.max(ends / first)) / np.log(PANEL_GROWTH)))
+        edges = np.pad(np.geomspace(first, ends, panels + 1, axis=1), [(0, 0), (1, 0)])
+        return cls(model, contexts, _tabulate(model, contexts, edges))
+
+    def __call__(self, tau: Floats) -> Floats:
+        """Λ (R, G) at waits (R, G) within the table."""
+        values = self.table(tau)
+        return np.maximum(_unsquash(values) if self._is_squashed else values, 0.0)
+
+    def quantile(self, levels: Floats) -> Floats:
+        """The waits (R, G) at which F = 1 − exp(−Λ) reaches `levels`; +inf if it never does."""
+        return self._inverse(-np.log1p(-levels))
+
+    @cached_property
+    def event_chance(self) -> Floats:
+        """F(∞), (R, 1)."""
+        if (self._at_end < CERTAIN).any() and self._longer is not None:
+            return self._longer.event_chance
+        return -np.expm1(-self._at_end)
+
+    def take(self, rows: Ints) -> Hazard:
+        parts = (getattr(self.table, each.name)[rows] for each in fields(self.table))
+        return replace(self, contexts=self.contexts.take(rows), table=Antiderivative(*parts))
+
+    @property
+    def _is_squashed(self) -> bool:
+        return self.model.has("cumulative_hazard")
+
+    @property
+    def _at_end(self) -> Floats:
+        return self(self.table.edges[:, -1:])
+
+    def _inverse(self, areas: Floats) -> Floats:
+        waits = self.table.inverse(_squash(areas) if self._is_squashed else areas)
+        if np.isinf(waits).any() and self._longer is not None:
+            rows = np.flatnonzero(np.isinf(waits).any(axis=1))
+            beyond = np.isinf(waits[rows])
+            waits[rows] = np.where(beyond, self._longer._inverse(areas)[rows], waits[rows])
+        return waits
+
+    @cached_property
+    def _longer(self) -> Hazard | None:
+        """This table carried much further, unless Λ has stopped growing."""
+        if not self.extensions:
+            return None
+        edges = self.table.edges[:, -1:] * np.geomspace(1, REACH, 3)
+        more = _tabulate(self.model, self.contexts, edges)
+        if not self._is_squashed:
+            more = replace(more, totals=more.totals + self.table.totals[:, -1:])
+        joined = Antiderivative(
+            np.hstack([self.table.edges, more.edges[:, 1:]]),
+            np.maximum.accumulate(np.hstack([self.table.totals, more.totals[:, 1:]]), axis=1),
+            np.hstack([self.table.errors, more.errors[:, 1:]]),
+            np.hstack([self.table.series, more.series]),
+        )
+        longer = replace(self, table=joined, extensions=self.extensions - 1)
+        grew = longer._at_end > self._at_end * (1 + self.model.tolerance)
+        open_rows = self._at_end < CERTAIN
+        return longer if (open_rows & (grew | (self._at_end == 0))).any() else None
+
+
+def _tabulate(model: Model, contexts: Contexts, edges: Floats) -> Antiderivative:
+    """The integral of the ground intensity, or the squashed cumulative hazard if there is one.
+
+    A cumulative hazard is preferred, since no narrow peak can slip between its nodes.
+    """
+    typical = model.typical_wait
+    # An adapter that adds τ to the clock cannot be smoother than the clock's own steps.
+    latest = max(np.abs(each.times[[0, -1]]).max() for each in contexts.sequences)
+    tolerance = model.tolerance + 4 * float(np.spacing(latest) / typical)
+
+    def ground(rows: Ints, tau: Floats) -> Floats:
+        # Kept off zero and infinity, where a hazard may have a pole or overflow.
+        values = model.ground_intensity(contexts.take(rows), np.maximum(tau, 1e-18 * typical))
+        return np.minimum(values, 1e100)
+
+    def raised(rows: Ints, tau: Floats) -> Floats:
+        values = model.preset.cumulative_hazard(contexts.take(rows), tau)
+        return 1 + _squash(np.clip(checked("cumulative_hazard", values), -1, 1e300))
+
+    if model.has("cumulative_hazard"):
+        integral = integrate(raised, edges, 0.0, tolerance, MAX_PANELS)
+        table, scale = _integrand_less_one(integral), integral.totals[:, 1:]
+    else:
+        integral = table = integrate(ground, edges, tolerance, tolerance, MAX_PANELS)
+        scale = 1 + integral.totals[:, 1:]
+    model.record_error("cumulative_hazard", float(np.max(np.diff(integral.errors) / scale)))
+    return table
+
+
+def _integrand_less_one(integral: Antiderivative) -> Antiderivative:
+    """The polynomials that were integrated, less 1, as a table that can be read and inverted."""
+    half = np.diff(integral.edges)[..., None] / 2
+    series = chebyshev.chebder(integral.series, axis=2) / np.where(half > 0, half, 1.0)
+    starts = np.where(half[..., 0] > 0, chebyshev.chebval(-1, np.moveaxis(series, 2, 0)), 0.0)
+    ends = np.maximum.accumulate(series.sum(axis=2), axis=1)
+    series[..., 0] -= starts
+    totals = np.hstack([starts[:, :1], ends]) - 1
+    return Antiderivative(integral.edges, totals, integral.errors, series)
+
+
+def _squash(hazard: Floats) -> Floats:
+    """Λ where it is small and its logarithm where it is large, so that its error is relative."""
+    return KNEE * np.log1p(hazard / KNEE)
+
+
+def _unsquash(values: Floats) -> Floats:
+    return KNEE * np.expm1(values / KNEE)

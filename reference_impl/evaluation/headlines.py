@@ -1,0 +1,60 @@
+"""The few numbers that a person reads first."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from stppcheck.reference_impl.evaluation.result import Evaluation
+
+
+class Headline(NamedTuple):
+    label: str
+    value: float | None
+    n: int | None
+    remark: str
+
+
+def headlines(result: Evaluation) -> list[Headline]:
+    """The metrics of a profile, and then the sections that no profile asked for."""
+    lines = [
+        Headline(name, each["value"], each.get("n"), each.get("reason") or each["units"])
+        for name, each in result.metrics.items()
+    ]
+    return lines or list(_of_sections(result.summary))
+
+
+def _of_sections(summary: Mapping[str, Any]) -> Iterator[Headline]:
+    likelihood, temporal, samples = (
+        summary.get(name, {}) for name in ("nll", "temporal", "samples")
+    )
+    common = any(
+        (likelihood.get("nll_common_n"), temporal.get("common", {}).get("crps_exact_n"))
+    ) or samples.get("common", {}).get("frac_invalid_time_n")
+    rows = "common" if common else "defined"
+    exact, drawn = temporal.get(rows, {}), samples.get("common" if common else "all_sampled", {})
+    surface, paths = summary.get("intensity", {}), summary.get("rollout", {})
+    cells = summary.get("calibration", {})
+    last = max(
+        (int(key[9:]) for key in paths if key[:9] == "es_time_h" and key[9:].isdigit()), default=0
+    )
+    kind, c = summary["adapter"]["nll_kind"], summary["config"]["c"]
+    table = [
+        (f"NLL, {rows} set", likelihood, f"nll_{rows}_mean", f"nats per event, {kind}"),
+        ("sample-KDE NLL", drawn, "kde_nll_mean", "nats per event, approximate"),
+        ("CRPS of the wait", exact, "crps_exact_mean", f"exact, c = {c}"),
+        ("CRPS of the wait", drawn, "t_crps_fair_mean", f"from draws, c = {c}"),
+        ("PIT of the wait, KS", exact or drawn, "pit_ks" if exact else "t_pit_rand_ks", ""),
+        ("energy score of the place", drawn, "s_es_marg_mean", "over all times"),
+        ("HPD-PIT of the place, KS", drawn, "s_hpd_cond_ks", ""),
+        ("cell HPD-PIT, KS", cells.get("spatial", {}), "hpd_pit_ks", ""),
+        ("80% interval covers", cells.get("point_forecast", {}), "central80_coverage", "of waits"),
+        ("slice Pearson", surface, "slice_pearson_mean", "against the truth"),
+        ("mass ratio", surface, "mass_ratio_model_over_true", "model over truth"),
+        ("rollout energy score, time", paths, f"es_time_h{last}", f"{last} events ahead"),
+        ("rollout energy score, space", paths, f"es_space_h{last}", f"{last} events ahead"),
+    ]
+    for label, block, key, remark in table:
+        if isinstance(value := block.get(key), Mapping):
+            yield Headline(label, value["ks"], value["n"], f"p = {value['p_value']:.2g}")
+        elif key in block:
+            count = block.get(f"{key.removesuffix('_mean')}_n", block.get("n"))
+            yield Headline(label, value, count, remark)

@@ -1,0 +1,130 @@
+"""What a reader of the headlines should know: why one is missing, and which checks failed."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from stppcheck.reference_impl.evaluation.grids import inside
+from stppcheck.reference_impl.evaluation.model import Model
+from stppcheck.reference_impl.evaluation.summaries import Columns, difference, kept
+from stppcheck.spec.tolerance import tolerance
+
+# A sound model's sample CRPS is this many standard errors off about once in a million runs.
+STANDARD_ERRORS, ENOUGH_ROWS = 5.0, 100
+ADVICE = "`pytest conformance` will say which is wrong"
+
+
+def notes(model: Model, rows: Columns, summary: Mapping[str, Any]) -> list[str]:
+    return [
+        *_empty_sets(rows, summary),
+        *_infinite(model, rows),
+        *_lost_rows(summary),
+        *_disagreements(model, rows, summary),
+    ]
+
+
+def sample_check(rows: Columns) -> dict[str, float] | None:
+    """The fair sample CRPS less the exact one: 0 but for Monte Carlo error."""
+    if "smp_t_crps_fair" not in rows or "crps_exact" not in rows:
+        return None
+    gaps = kept(rows["smp_t_crps_fair"] - rows["crps_exact"])
+    if len(gaps) < 2:
+        return None
+    error = gaps.std(ddof=1) / np.sqrt(len(gaps))
+    return {"mean_difference": gaps.mean(), "standard_error": error, "n": len(gaps)}
+
+
+def _empty_sets(rows: Columns, summary: Mapping[str, Any]) -> Iterator[str]:
+    config, events = summary["config"], rows["target"].max() + 1
+    if not rows["defined"].any():
+        needed = summary["adapter"]["min_history"]
+        yield (
+            f"No target is defined: the model needs {needed} events of history, and the longest "
+            f"test sequence has {events} in all."
+        )
+    elif events <= config["common_min_target"] and {"nll", "samples"} & set(summary):
+        yield (
+            f"There is no headline: the common set needs {config['common_min_target']} events of "
+            f"history, and the longest test sequence has {events} in all. The values for the "
+            "defined targets are reported."
+        )
+    if "rollout" in summary and not summary["rollout"]["n_starts"]:
+        needed = config["rollout"]["first"] + config["rollout"]["H"] + 1
+        yield f"There are no rollouts: a start needs a sequence of {needed} events."
+
+
+def _infinite(model: Model, rows: Columns) -> Iterator[str]:
+    infinite = np.flatnonzero(np.isinf(rows.get("nll_v1", np.empty(0))))
+    if len(infinite):
+        row, box = infinite[0], model.preset.domain
+        place = np.array([rows["x"][row], rows["y"][row]])
+        outside = box is not None and not inside(box, place)
+        why = (
+            f"lies outside the model's domain {box}"
+            if outside
+            else "has no density under the model"
+        )
+        yield (
+            f"The NLL is infinite at {len(infinite)} of {rows['defined'].sum()} targets. "
+            f"The first is {_event(rows, row)}, at ({place[0]:g}, {place[1]:g}), "
+            f"which {why}."
+        )
+
+
+def _lost_rows(summary: Mapping[str, Any]) -> Iterator[str]:
+    blocks = summary.get("samples", {}).get("all_sampled", {}), summary.get("rollout", {})
+    for block in blocks:
+        lost = {
+            key.removesuffix("_n_lost"): n
+            for key, n in block.items()
+            if key.endswith("_n_lost") and n
+        }
+        if lost:
+            counts = ", ".join(
+                f"{n} of {n + block[f'{key}_n']} in {key}" for key, n in lost.items()
+            )
+            yield f"Some rows have too few usable draws to be scored: {counts}."
+    if share := blocks[0].get("frac_invalid_time_mean"):
+        yield f"{share:.2%} of the drawn waits are NaN or not above 0, and were left out."
+    if share := blocks[1].get("frac_invalid"):
+        yield f"{share:.2%} of the rollout paths ended early or were invalid, and were left out."
+    if flat := summary.get("intensity", {}).get("slice_pearson_n_lost"):
+        yield f"{flat} slices have no Pearson correlation, because an intensity is flat in space."
+
+
+def _disagreements(model: Model, rows: Columns, summary: Mapping[str, Any]) -> Iterator[str]:
+    checks = {
+        (
+            "nll_v1",
+            "nll_pkg",
+            "routes",
+        ): "The NLL from the hazard and intensity differs from log_prob's",
+        (
+            "d_lambda",
+            "lambda_grid_at_y",
+            "compensator",
+        ): "The tabulated hazard differs from the compensator",
+    }
+    for (one, other, name), text in checks.items():
+        if one in rows and other in rows:
+            allowed = tolerance(name, model.preset.nll_kind, model.preset.precision).at(rows[one])
+            gaps = difference(rows[one], rows[other])
+            if (gaps > allowed).any():
+                row = np.nanargmax(np.where(gaps > allowed, gaps, 0))
+                yield f"{text} by {gaps[row]:.2g} at {_event(rows, row)}; {ADVICE}."
+    check = summary["diagnostics"].get("check_crps_fair_vs_exact")
+    if check and check["n"] >= ENOUGH_ROWS:
+        slack = model.tolerance * np.nanmean(rows["crps_exact"])
+        if abs(check["mean_difference"]) > STANDARD_ERRORS * check["standard_error"] + slack:
+            yield (
+                f"The sample CRPS differs from the exact one by {check['mean_difference']:.2g} ± "
+                f"{check['standard_error']:.1g}, so the sampler and the hazard disagree; {ADVICE}."
+            )
+    for integral, error in model.errors.items():
+        if error > 100 * model.tolerance:
+            yield f"The kit's own {integral} reached a relative error of only about {error:.0e}."
+
+
+def _event(rows: Columns, row: np.intp) -> str:
+    return f"event {rows['target'][row]} of sequence {rows['seq'][row]} (counted from 0)"

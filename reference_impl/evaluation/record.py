@@ -1,0 +1,150 @@
+"""The parts of a result that say what was evaluated, on what, and how."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Any
+
+from stppcheck.reference_impl.data import Splits, fingerprint
+from stppcheck.reference_impl.evaluation import intensity, rollouts, temporal
+from stppcheck.reference_impl.evaluation.forecast import draws_by_cells
+from stppcheck.reference_impl.evaluation.model import Model
+from stppcheck.reference_impl.evaluation.plan import Plan
+from stppcheck.reference_impl.evaluation.settings import ROLLOUTS
+from stppcheck.reference_impl.preset import Preset
+from stppcheck.spec import documents
+from stppcheck.spec.contract import EventSequence
+
+FORMAT_VERSION = 1
+
+
+def head(
+    model: Model, truth: Preset | None, splits: Splits, plan: Plan, sources: Mapping[str, Any]
+) -> dict[str, Any]:
+    """`summary.json` before any section. `sources` names the files and the device."""
+    preset, settings = model.preset, plan.settings
+    return {
+        **_format("evaluation"),
+        "stppcheck_version": version("stppcheck"),
+        "complete": True,
+        "sections": {
+            "requested": plan.requested,
+            "run": plan.sections,
+            "unavailable": plan.unavailable,
+        },
+        "notes": [],
+        "units": {"space": "raw", "nll": "nats per event", "time_unit": splits.time_unit},
+        "reading": splits.record(),
+        "data": {
+            "test": _data(splits["test"]),
+            "train": _data(splits["train"]) if "train" in splits else None,
+            "max_seqs": settings.max_seqs,
+        },
+        "provenance": {
+            "preset": model.name,
+            **sources,
+            "seed": settings.seed,
+            "code_commit": None,
+            "origin": asdict(preset.origin),
+            "truth": None if truth is None else asdict(truth.origin),
+        },
+        "adapter": {
+            "family": str(getattr(preset.adapter, "family", "adapter")),
+            "preset": model.name,
+            "nll_kind": preset.nll_kind,
+            "spatial_domain": "R2" if preset.domain is None else "support_box",
+            "spatial_sampler": str(
+                getattr(preset.adapter, "spatial_sampler", _sampler(model, plan))
+            ),
+            "min_history": preset.min_history,
+            "has_intensity": model.has("hazard"),
+            "precision": preset.precision,
+            "domain": preset.domain,
+            "defective": preset.defective,
+        },
+        "config": {
+            "c": plan.c,
+            "tau_max": plan.c and temporal.GRID["span"] * plan.c,
+            "tau_grid_n": settings.tau_grid_n,
+            "K": plan.draws,
+            "ctx_stride": plan.stride,
+            "common_min_target": plan.common_min_target,
+            "rollout": {
+                "stride": settings.roll_stride,
+                "first": rollouts.first_history(model),
+                "M": settings.roll_M,
+                "H": settings.roll_H,
+                "max_starts": ROLLOUTS["max_starts"],
+            },
+            "intensity": dict(intensity.GRID),
+        },
+        "timings_sec": {},
+        "diagnostics": {},
+    }
+
+
+def manifest(
+    summary: Mapping[str, Any], plan: Plan, test: Sequence[EventSequence], arrays: Mapping[str, str]
+) -> dict[str, Any]:
+    """`evaluation_manifest.json`. `arrays` names the file of each metric that has one."""
+    provenance, config = summary["provenance"], summary["config"]
+    unit = "held_out_next_event_context"
+    return {
+        "schema_version": 2,
+        **_format("metrics"),
+        "created_at": datetime.now(UTC).isoformat(),
+        "source_run": {
+            "preset": provenance["preset"],
+            "run_dir": provenance["run_dir"],
+            "nll_kind": summary["adapter"]["nll_kind"],
+            "nll_report_space": "raw",
+        },
+        "data": {
+            "path": provenance["test_path"],
+            "split": "test",
+            "max_seqs": plan.settings.max_seqs,
+            "n_sequences": len(test),
+            "n_events": sum(map(len, test)),
+            "sha256": summary["data"]["test"]["sha256"],
+        },
+        "metrics": {
+            "profile": plan.profile,
+            "explicit_metric_names": plan.settings.named_metrics() or None,
+            "result_names": plan.metrics,
+            "report": "metrics.json",
+            "value_array_files": [
+                {"metric_name": name, "path": path, "aggregation_unit": unit}
+                for name, path in arrays.items()
+            ],
+        },
+        "execution": {
+            "seed": provenance["seed"],
+            "k_pred": config["K"],
+            "k_gen": config["rollout"]["M"],
+        },
+    }
+
+
+def _format(name: str) -> dict[str, Any]:
+    return {
+        "format": f"stppcheck.{name}",
+        "format_version": FORMAT_VERSION,
+        "spec_version": documents.version(),
+    }
+
+
+def _data(sequences: Sequence[EventSequence]) -> dict[str, Any]:
+    return {
+        "sha256": fingerprint(sequences),
+        "n_sequences": len(sequences),
+        "n_events": sum(map(len, sequences)),
+    }
+
+
+def _sampler(model: Model, plan: Plan) -> str:
+    if "samples" not in plan.sections:
+        return "none"
+    if draws_by_cells(model):
+        return "fine_grid"
+    return "native" if model.has("event_sampler") or model.has("place_sampler") else "none"

@@ -1,0 +1,109 @@
+"""The section `rollout`: generated paths against the events that followed."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from stppcheck.reference_impl.batches import batches, spread
+from stppcheck.reference_impl.evaluation import generative
+from stppcheck.reference_impl.evaluation.capabilities import SPEC
+from stppcheck.reference_impl.evaluation.forecast import Sampler
+from stppcheck.reference_impl.evaluation.model import Model
+from stppcheck.reference_impl.evaluation.plan import Plan
+from stppcheck.reference_impl.evaluation.settings import ROLLOUTS
+from stppcheck.reference_impl.evaluation.summaries import columns_of, summarise
+from stppcheck.reference_impl.evaluation.watch import Watch
+from stppcheck.reference_impl.rollout import is_event
+from stppcheck.reference_impl.scoring import energy_score
+from stppcheck.reference_impl.seeds import derive_rng
+from stppcheck.spec.contract import Contexts, EventSequence, Floats, Ints
+from stppcheck.spec.metric import metrics
+
+COMPARED_STARTS = metrics()["wasserstein"].parameters["starts"]
+
+
+def first_history(model: Model) -> int:
+    return int(max(ROLLOUTS["first"], model.preset.min_history))
+
+
+def section(
+    model: Model, test: Sequence[EventSequence], plan: Plan, watch: Watch
+) -> tuple[dict[str, Any], list[dict[str, Any]], dict[str, float]]:
+    """The summary, its rows, and those metrics of the profile `generative` that were asked for."""
+    paths, horizon = plan.settings.roll_M, plan.settings.roll_H
+    contexts = starts(test, first_history(model), plan.settings.roll_stride, horizon)
+    wanted = [name for name in generative.DISTANCES if name in plan.metrics]
+    compared = np.zeros(len(contexts), dtype=bool)
+    compared[spread(len(contexts), COMPARED_STARTS if wanted else 0)] = True
+    rows: list[dict[str, Any]] = []
+    kept = []
+    watch.begin("rollouts", len(contexts))
+    for block in batches(np.full(len(contexts), paths * horizon), SPEC["blocks"]["rollout_draws"]):
+        part, seq, last = contexts.take(block), contexts.row[block], contexts.last[block]
+        rng = derive_rng(plan.settings.seed, model.name, "rollout", seq[0], last[0] + 1)
+        generated = generated_paths(*Sampler(model).rollout(part, paths, horizon, rng))
+        observed = observed_paths(part, horizon)
+        columns = {"seq": seq, "k0": last} | scores(generated, observed)
+        values = zip(*(each.tolist() for each in columns.values()), strict=True)
+        rows += [dict(zip(columns, each, strict=True)) for each in values]
+        kept.append((generated[compared[block]], observed[compared[block]]))
+        watch.advance(len(part))
+    rows.sort(key=lambda row: (row["k0"], row["seq"]))
+    summary = {
+        "H": horizon,
+        "M": paths,
+        "n_starts": 0,
+        "start_indices": np.unique(contexts.last).tolist(),
+    }
+    distances = dict.fromkeys(wanted, np.nan)
+    if wanted and kept:
+        generated, observed = map(np.concatenate, zip(*kept, strict=True))
+        if generative.is_valid(generated).any():
+            distances = {name: generative.DISTANCES[name](generated, observed) for name in wanted}
+    return summary | summarise("rollout", columns_of(rows)), rows, distances
+
+
+def start_indices(length: int, first: int, stride: int, horizon: int) -> Ints:
+    """The last history event of each start in a sequence; the earliest has `first` events."""
+    every = np.arange(first - 1, length - 1 - horizon, stride)
+    return every[:: max(-(-len(every) // ROLLOUTS["max_starts"]), 1)]
+
+
+def starts(test: Sequence[EventSequence], first: int, stride: int, horizon: int) -> Contexts:
+    last = [start_indices(len(each), first, stride, horizon) for each in test]
+    row = np.repeat(np.arange(len(test)), [len(each) for each in last])
+    return Contexts(test, row, np.concatenate(last))
+
+
+def observed_paths(contexts: Contexts, horizon: int) -> Floats:
+    """(R, H, 1 + D): the offset in time and the place of each event after each start."""
+    paths = [
+        (contexts.sequences[row], last, slice(last + 1, last + 1 + horizon))
+        for row, last in zip(contexts.row, contexts.last, strict=True)
+    ]
+    return np.array(
+        [
+            np.column_stack([each.times[span] - each.times[last], each.locations[span]])
+            for each, last, span in paths
+        ]
+    )
+
+
+def generated_paths(waits: Floats, places: Floats) -> Floats:
+    """(R, M, H, 1 + D), as `observed_paths`. An invalid path is NaN throughout."""
+    valid = is_event(waits, places).all(axis=2, keepdims=True)
+    offsets = np.cumsum(np.where(valid, waits, np.nan), axis=2)
+    return np.where(valid[..., None], np.concatenate([offsets[..., None], places], axis=3), np.nan)
+
+
+def scores(generated: Floats, observed: Floats) -> dict[str, Floats]:
+    starts, paths, horizon, _ = generated.shape
+    found = {"frac_invalid": np.isnan(generated[:, :, 0, 0]).mean(axis=1)}
+    for h in (each for each in ROLLOUTS["horizons"] if each <= horizon):
+        found[f"es_time_h{h}"] = energy_score(generated[:, :, :h, 0], observed[:, :h, 0])
+        found[f"es_space_h{h}"] = energy_score(
+            generated[:, :, :h, 1:].reshape(starts, paths, -1),
+            observed[:, :h, 1:].reshape(starts, -1),
+        )
+    return found

@@ -1,0 +1,116 @@
+"""An evaluation from start to end."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from stppcheck.reference_impl.data import Splits
+from stppcheck.reference_impl.evaluation import calibration, intensity, notes, record, rollouts
+from stppcheck.reference_impl.evaluation.model import Model
+from stppcheck.reference_impl.evaluation.plan import Plan, make_plan
+from stppcheck.reference_impl.evaluation.profiles import Profiles
+from stppcheck.reference_impl.evaluation.result import Evaluation, per_event_file
+from stppcheck.reference_impl.evaluation.settings import Settings
+from stppcheck.reference_impl.evaluation.summaries import Columns, summarise
+from stppcheck.reference_impl.evaluation.targets import Targets
+from stppcheck.reference_impl.evaluation.watch import Progress, Watch
+from stppcheck.reference_impl.preset import Preset
+from stppcheck.spec.errors import InputError
+
+# The arrays of `per_context.npz`. Those of the samples are all there, if only as NaN.
+TARGET_ARRAYS = (
+    *("seq", "target", "defined", "wait", "x", "y", "sampled"),
+    *("nll_v1", "nll_pkg", "d_lambda", "log_lambda", "log_lambda_ground", "log_ps"),
+    *("crps_exact", "surv_at_c", "surv_at_taumax", "lambda_grid_at_y", "pit_grid", "pit_exact"),
+)
+SAMPLE_ARRAYS = (
+    *("smp_t_crps_fair", "smp_t_pit_rand", "smp_frac_invalid_time", "smp_legacy_frac_pit"),
+    *("smp_s_es_marg", "smp_s_pit_x", "smp_s_pit_y", "smp_s_hpd_cond", "smp_s_es_cond"),
+    "smp_kde_nll",
+)
+
+
+def run_evaluation(
+    preset: Preset,
+    truth: Preset | None,
+    splits: Splits,
+    settings: Settings,
+    sources: Mapping[str, Any],
+    progress: Progress | None,
+) -> Evaluation:
+    test, train, watch = splits["test"][: settings.max_seqs], splits.get("train"), Watch(progress)
+    if max(map(len, test)) < 2:
+        raise InputError("the test data hold nothing to predict: no sequence has two events")
+    with watch.timing("total"):
+        plan = make_plan(preset, truth, train, settings)
+        model, true_model = Model(preset, test), truth and Model(truth, test)
+        targets = Targets(model, test, plan)
+        targets.score(watch)
+        summary = record.head(model, truth, splits, plan, sources) | _target_sections(targets)
+        result, distances = Evaluation(summary, _per_context(targets.rows)), {}
+        if "intensity" in plan.sections:
+            with watch.timing("intensity"):
+                summary["intensity"], picture = intensity.section(model, true_model, test, watch)
+            result = replace(result, intensity_slice=picture)
+        if "rollout" in plan.sections:
+            with watch.timing("rollout"):
+                summary["rollout"], rows, distances = rollouts.section(model, test, plan, watch)
+            result = replace(result, rollout_rows=rows)
+        if "calibration" in plan.sections and targets.common.any():
+            summary["calibration"], arrays = _calibration(targets, plan)
+            result = replace(result, per_target=arrays)
+        if plan.metrics:
+            profiles = Profiles(model, true_model, train, plan, targets.rows, summary, distances)
+            entries = {name: profiles.entry(name) for name in plan.metrics}
+            files = {name: per_event_file(name) for name in profiles.per_event}
+            manifest = record.manifest(summary, plan, test, files)
+            result = replace(
+                result, metrics=entries, manifest=manifest, per_event=profiles.per_event
+            )
+    summary["timings_sec"] = dict(watch.seconds)
+    summary["diagnostics"]["quadrature_error"] = model.errors
+    if check := notes.sample_check(targets.rows):
+        summary["diagnostics"]["check_crps_fair_vs_exact"] = check
+    summary["notes"] = notes.notes(model, targets.rows, summary)
+    return result
+
+
+def _target_sections(targets: Targets) -> dict[str, Any]:
+    plan, rows, kind = targets.plan, targets.rows, targets.model.preset.nll_kind
+    checked = rows["seq"][~np.isnan(rows["nll_pkg"])] if "nll_pkg" in rows else []
+    fixed: dict[str, dict[str, Any]] = {
+        "nll": {
+            "nll_kind_preset": kind,
+            "capabilities_nll_kind": "exact" if targets.model.has("exact_tier") else "approx",
+            "pkg_check_seqs": len(np.unique(checked)),
+        },
+        "temporal": {},
+        "samples": {"K": plan.draws, "ctx_stride": plan.stride},
+    }
+    return {
+        name: block | summarise(name, rows, plan.common_min_target)
+        for name, block in fixed.items()
+        if name in plan.sections
+    }
+
+
+def _calibration(targets: Targets, plan: Plan) -> tuple[dict[str, Any], Columns]:
+    assert plan.c is not None
+    arrays = calibration.per_target(targets.rows, targets.common, plan.c)
+    summary = {"c_raw": plan.c} | summarise("calibration", arrays)
+    if "hpd_pit" in arrays:
+        summary |= {
+            "spatial_grid_n": calibration.grid_side(targets.model),
+            "spatial_box": targets.box,
+        }
+    return summary, arrays
+
+
+def _per_context(rows: Columns) -> Columns:
+    arrays = {name: rows[name] for name in TARGET_ARRAYS if name in rows}
+    if "sampled" in rows:
+        blank = np.full(len(rows["seq"]), np.nan)
+        arrays |= {name: rows.get(name, blank) for name in SAMPLE_ARRAYS}
+    return arrays

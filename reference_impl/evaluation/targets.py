@@ -1,0 +1,149 @@
+"""One pass over the targets, block by block, for every section that scores them one at a time."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from stppcheck.reference_impl.batches import batches, spread
+from stppcheck.reference_impl.evaluation import calibration, nll, predictive, samples, temporal
+from stppcheck.reference_impl.evaluation.capabilities import is_flow
+from stppcheck.reference_impl.evaluation.forecast import Forecast, block_size
+from stppcheck.reference_impl.evaluation.grids import box_around
+from stppcheck.reference_impl.evaluation.model import Model
+from stppcheck.reference_impl.evaluation.plan import Plan
+from stppcheck.reference_impl.evaluation.summaries import row_set
+from stppcheck.reference_impl.evaluation.watch import Watch
+from stppcheck.reference_impl.seeds import derive_rng
+from stppcheck.spec.contract import Box, Contexts, EventSequence, Floats, Ints
+from stppcheck.spec.metric import metrics
+
+Rows = dict[str, NDArray[Any]]
+
+
+class Targets:
+    """`rows` holds one row for each event after the first; it is NaN where nothing is scored."""
+
+    def __init__(self, model: Model, test: Sequence[EventSequence], plan: Plan) -> None:
+        self.model, self.test, self.plan = model, test, plan
+        self.contexts = Contexts.before_targets(test)
+        waits, self.places = self.contexts.targets()
+        target = self.contexts.last + 1
+        self.rows: Rows = {
+            "seq": self.contexts.row,
+            "target": target,
+            "defined": target >= model.preset.min_history,
+            "wait": waits,
+            **dict(zip("xy", self.places.T, strict=True)),
+        }
+        self.common = row_set("common", self.rows, plan.common_min_target)
+        self.box: Box = model.preset.domain or box_around(test)
+        if "samples" in plan.sections:
+            self.rows["sampled"] = self.rows["defined"] & (np.arange(len(waits)) % plan.stride == 0)
+        if "calibration" in plan.sections and model.has("spatial_density"):
+            self._choose_cell_targets()
+
+    def score(self, watch: Watch) -> None:
+        plan, defined = self.plan, np.flatnonzero(self.rows["defined"])
+        steps: dict[str, Callable[[Forecast, Ints], None]] = {
+            "nll": self._nll,
+            "temporal": self._temporal,
+            "samples": self._samples,
+            "calibration": self._calibration,
+        }
+        steps = {name: step for name, step in steps.items() if name in plan.sections}
+        if not steps:
+            return
+        watch.begin("targets", len(defined))
+        if "nll" in steps and self.model.has("own_likelihood"):
+            with watch.timing("nll"):
+                self._own_likelihood(defined)
+        draws = -(-plan.draws // plan.stride)
+        for block in batches(np.ones(len(defined)), block_size(self.model, draws)):
+            index = defined[block]
+            contexts, waits = self.contexts.take(index), self.rows["wait"][index]
+            forecast = Forecast(self.model, contexts, waits, plan.horizon)
+            for name, step in steps.items():
+                with watch.timing(name):
+                    step(forecast, index)
+            watch.advance(len(index))
+
+    def _own_likelihood(self, defined: Ints) -> None:
+        if nll.is_assembled(self.model):
+            own = nll.own_nll(
+                self.model, self.test[: metrics()["nll"].parameters["checked_sequences"]]
+            )
+            self._store(defined[: len(own)], {"nll_pkg": own})
+        else:
+            self._store(defined, {"nll_v1": nll.own_nll(self.model, self.test)})
+
+    def _nll(self, forecast: Forecast, index: Ints) -> None:
+        has_own = self.model.has("own_likelihood") and not nll.is_assembled(self.model)
+        own = self.rows["nll_v1"][index] if has_own else None
+        self._store(index, nll.terms(forecast, self.places[index], own))
+
+    def _temporal(self, forecast: Forecast, index: Ints) -> None:
+        assert self.plan.c is not None
+        increments, nodes = self.rows["d_lambda"][index], self.plan.settings.tau_grid_n
+        self._store(index, temporal.scores(forecast, increments, self.plan.c, nodes))
+
+    def _samples(self, forecast: Forecast, index: Ints) -> None:
+        chosen = np.flatnonzero(self.rows["sampled"][index])
+        if not len(chosen):
+            return
+        model, plan, rng = self.model, self.plan, self._rng("samples", index)
+        assert plan.c is not None
+        forecast, index = forecast.take(chosen), index[chosen]
+        wait, place = forecast.waits, self.places[index]
+        waits, places = samples.valid_draws(
+            *forecast.sample(plan.draws, rng, place_every_draw=True)
+        )
+        found = samples.wait_scores(waits, wait, plan.c, rng)
+        point_errors = any(metrics()[name].section == "samples" for name in plan.metrics)
+        if point_errors:
+            found |= predictive.wait_errors(waits, wait, plan.c)
+        if model.has("event_sampler"):
+            found |= samples.place_scores(places, place, rng)
+            if point_errors:
+                found |= predictive.place_errors(places, place)
+            if "kde_nll" in plan.metrics or not model.has("exact_likelihood"):
+                found["smp_kde_nll"] = samples.kde_nll(waits, places, wait, place)
+        if model.has("place_sampler"):
+            log_density = self.rows["log_ps"][index] if "log_ps" in self.rows else None
+            found |= samples.conditional_scores(forecast, place, log_density, plan.draws, rng)
+        self._store(index, found)
+
+    def _calibration(self, forecast: Forecast, index: Ints) -> None:
+        self._store(index, calibration.quantiles(forecast))
+        if "hpd_subset_mask" in self.rows:
+            chosen, rng = (
+                np.flatnonzero(self.rows["hpd_subset_mask"][index]),
+                self._rng("calibration", index),
+            )
+            places = self.places[index[chosen]]
+            self._store(
+                index[chosen], calibration.spatial(forecast.take(chosen), places, self.box, rng)
+            )
+
+    def _choose_cell_targets(self) -> None:
+        chosen = np.flatnonzero(self.common)
+        if "calibration" not in self.plan.settings.named_sections():
+            if is_flow(self.model.preset):
+                reason = "is slow for a flow: ask for it with --sections calibration"
+                self.plan.unavailable["calibration.hpd_cell_pit"] = reason
+                return
+            chosen = chosen[spread(len(chosen), calibration.HPD["default_targets"])]
+        self.rows["hpd_subset_mask"] = np.zeros_like(self.common)
+        self.rows["hpd_subset_mask"][chosen] = True
+
+    def _rng(self, section: str, index: Ints) -> Generator:
+        first = self.rows["seq"][index[0]], self.rows["target"][index[0]]
+        return derive_rng(self.plan.settings.seed, self.model.name, section, *first)
+
+    def _store(self, index: Ints, found: dict[str, Floats]) -> None:
+        for name, values in found.items():
+            if name not in self.rows:
+                self.rows[name] = np.full(len(self.contexts), np.nan)
+            self.rows[name][index] = values

@@ -1,0 +1,93 @@
+"""`stppcheck.evaluate`."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import fields
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from stppcheck.adapters.loader import load_preset
+from stppcheck.reference_impl.data import read_splits
+from stppcheck.reference_impl.evaluation.result import Evaluation, claim
+from stppcheck.reference_impl.evaluation.run import run_evaluation
+from stppcheck.reference_impl.evaluation.settings import Settings
+from stppcheck.reference_impl.evaluation.watch import Progress
+from stppcheck.reference_impl.preset import Preset
+from stppcheck.reference_impl.reading import Reading
+from stppcheck.spec.errors import InputError, unknown
+
+FilePath = str | PathLike[str]
+
+
+def evaluate(
+    adapter: Any,
+    test: Any,
+    train: Any = None,
+    out: FilePath | None = None,
+    *,
+    truth: Any = None,
+    gt_params: FilePath | Mapping[str, Any] | None = None,
+    device: str | None = None,
+    reading: Reading | None = None,
+    force: bool = False,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Evaluation:
+    """Scores a model on test data, and writes the result to the folder `out` if there is one.
+
+    `adapter` and `truth` are names or adapter objects. `test` and `train` are paths or sequences.
+    An adapter that has `fit` is fitted on `train`, but the truth is not. `options` are the other
+    options of `stppcheck evaluate`, such as `profile`, `sections`, `seed`, `K` and `c`.
+    """
+    known = [each.name for each in fields(Settings)]
+    for name in options.keys() - known:
+        raise unknown("option", name, known)
+    settings = Settings(**{name: value for name, value in options.items() if value is not None})
+    splits = read_splits({"test": test, "train": train}, reading)
+    if "test" not in splits:
+        raise InputError("there are no test data")
+    true_preset = _truth(truth, gt_params, device)
+    if out is not None:
+        claim(Path(out), force)
+    if not isinstance(adapter, Preset):
+        adapter = load_preset(adapter, splits.get("train"), settings.seed, device)
+    run_dir = adapter.name.removeprefix("seahorse:")
+    sources = {
+        "run_dir": run_dir if run_dir != adapter.name and Path(run_dir).is_dir() else None,
+        "test_path": _path(test),
+        "train_path": _path(train),
+        "device": device,
+    }
+    result = run_evaluation(adapter, true_preset, splits, settings, sources, progress)
+    result.summary["notes"][:0] = splits.notes()
+    if out is not None:
+        from stppcheck.report import write_evaluation_page
+
+        result.write(Path(out), force)
+        write_evaluation_page(Path(out))
+    return result
+
+
+def _truth(
+    truth: Any, params: FilePath | Mapping[str, Any] | None, device: str | None
+) -> Preset | None:
+    if truth is not None and params is not None:
+        raise InputError("give the true process by --truth or by --gt-params, not both")
+    if params is not None:
+        from stppcheck.adapters.presets.wave import Wave
+
+        try:
+            mapping = (
+                params if isinstance(params, Mapping) else json.loads(Path(params).read_bytes())
+            )
+            truth = Wave.from_params(mapping)
+        except (ValueError, OSError, RecursionError) as error:
+            raise InputError(f"{_path(params) or 'gt_params'}: {error}") from None
+    return (
+        truth if truth is None or isinstance(truth, Preset) else load_preset(truth, device=device)
+    )
+
+
+def _path(source: Any) -> str | None:
+    return str(source) if isinstance(source, str | PathLike) else None

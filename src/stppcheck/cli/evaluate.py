@@ -1,0 +1,99 @@
+"""`stppcheck evaluate`."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from stppcheck.cli._reading import reading_options
+from stppcheck.spec.errors import InputError
+
+if TYPE_CHECKING:
+    from stppcheck.reference_impl.evaluation.result import Evaluation
+
+
+@click.command(short_help="Score a model on test data.")
+@click.option("--adapter", metavar="NAME", help="The model, named as for pytest conformance.")
+@click.option("--run", metavar="DIR", help="A Seahorse run: short for --adapter seahorse:DIR.")
+@click.option("--test", metavar="FILE", required=True, help="The events to score.")
+@click.option("--train", metavar="FILE", help="Sets c, and fits an adapter that has fit.")
+@click.option("--out", metavar="DIR", required=True, help="The folder for the result.")
+@click.option("--force", is_flag=True, help="Replace an earlier result in that folder.")
+@click.option(
+    "--profile",
+    "--metric-profile",
+    metavar="NAME",
+    help="Report core, nll, predictive, generative, autoregressive, surface or full.",
+)
+@click.option("--metrics", metavar="A,B", multiple=True, help="Only these metrics of the profile.")
+@click.option(
+    "--sections",
+    metavar="A,B",
+    multiple=True,
+    help="Of nll, temporal, samples, intensity, rollout and calibration. By default, all.",
+)
+@click.option("--truth", metavar="NAME", help="An adapter for the process behind the data.")
+@click.option("--gt-params", metavar="FILE", help="The truth, as travelling-wave parameters.")
+@click.option("--seed", type=int, help="For every draw, and for fit. By default 0.")
+@click.option("--c", "--threshold", "c", type=float, help="The wait at which the CRPS is censored.")
+@click.option("--K", "K", type=int, help="Draws for each context.")
+@click.option("--K-flow", "K_flow", type=int, help="The same, if the model is a flow.")
+@click.option("--ctx-stride", type=int, help="Draw for every N-th context only.")
+@click.option("--ctx-stride-flow", type=int, help="The same, if the model is a flow.")
+@click.option("--tau-grid-n", type=int, help="Take the CRPS on a fixed grid of this many nodes.")
+@click.option("--roll-M", "roll_M", type=int, help="Paths from each rollout start.")
+@click.option("--roll-H", "roll_H", type=int, help="Events in each path.")
+@click.option("--roll-stride", type=int, help="Events between rollout starts.")
+@click.option("--max-seqs", type=int, help="Score only the first N test sequences.")
+@click.option("--device", help="The torch device for a Seahorse model.")
+@reading_options
+def command(adapter: str | None, run: str | None, out: str, **options: Any) -> None:
+    """Score a model on test data: likelihood, calibration, proper scores and rollouts.
+
+    Whatever the adapter cannot give is listed with the reason. `stppcheck explain` defines each
+    metric.
+    """
+    if (adapter is None) == (run is None):
+        raise InputError("name the model with one of --adapter and --run")
+    from rich.console import Console
+    from rich.progress import Progress, TaskID
+
+    from stppcheck.api.evaluate import evaluate
+
+    options |= {name: options[name] or None for name in ("sections", "metrics")}
+    tasks: dict[str, TaskID] = {}
+    with Progress(console=Console(stderr=True), redirect_stdout=False) as bars:
+
+        def show(stage: str, done: int, size: int) -> None:
+            if size and stage not in tasks:
+                tasks[stage] = bars.add_task(stage, total=size)
+            if size:
+                bars.update(tasks[stage], completed=done)
+
+        result = evaluate(adapter or f"seahorse:{run}", out=out, progress=show, **options)
+    _print(result, Path(out))
+
+
+def _print(result: "Evaluation", out: Path) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    from stppcheck.reference_impl.evaluation.headlines import headlines
+
+    console = Console(markup=False, highlight=False, emoji=False)
+    numbers = (Column(name, justify="right", no_wrap=True) for name in ("value", "n"))
+    table = Table(
+        Column(result.summary["provenance"]["preset"], overflow="fold"), *numbers, "", box=None
+    )
+    for label, value, n, remark in headlines(result):
+        shown = "-" if value is None or math.isnan(value) else f"{value:.6g}"
+        table.add_row(label, shown, "" if n is None else f"{n:,}", remark)
+    console.print(table)
+    reasons: dict[str, list[str]] = {}
+    for name, reason in result.summary["sections"]["unavailable"].items():
+        reasons.setdefault(reason, []).append(name)
+    for reason, names in reasons.items():
+        console.print(f"Not computed: {', '.join(names)} ({reason}).", soft_wrap=True)
+    for note in (*result.summary["notes"], f"Written to {out}"):
+        console.print(note, soft_wrap=True)
