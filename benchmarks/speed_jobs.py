@@ -6,14 +6,22 @@ name, and put one `@job` on it for each size. The calls take no arguments and re
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 import properscoring
 import scoringrules
 from scipy import stats
+from seahorse.evaluation.likelihood import _joint_sample_kde_next_event_nll
 from seahorse.evaluation.v1 import scoring as seahorse
 
 import stppcheck
+from stppcheck.reference_impl.evaluation.hazard import Hazard
+from stppcheck.reference_impl.evaluation.intensity import recovery
+from stppcheck.reference_impl.evaluation.model import Model
+from stppcheck.reference_impl.evaluation.samples import kde_nll
+from stppcheck.reference_impl.preset import Preset
+from stppcheck.spec.contract import Contexts, EventSequence
 
 JOBS = []
 
@@ -108,3 +116,71 @@ def paired_bootstrap(rng, sequences, targets):
         ).confidence_interval
 
     return ours, {"SciPy": scipy}
+
+
+@job("Sample KDE", 4_100, 200, target=2)
+def sample_kde(rng, rows, draws):
+    # Observations stay near the draws, since Seahorse puts a floor under the density.
+    waits, places = rng.lognormal(size=(rows, draws)), rng.normal(size=(rows, draws, 2))
+    y, s = rng.uniform(0.5, 2, rows), rng.uniform(-1, 1, (rows, 2))
+
+    def peer():
+        return [
+            _joint_sample_kde_next_event_nll(
+                next_times=waits[i],
+                next_locs=places[i],
+                true_next_time=y[i],
+                true_next_loc=s[i],
+                history_end_time=0.0,
+            )
+            for i in range(rows)
+        ]
+
+    return lambda: kde_nll(waits, places, y, s), {"Seahorse, on SciPy": peer}
+
+
+@job("Hazard inversion", 4_100, 200, target=2, tolerance=1e-4)
+def hazard_inversion(rng, rows, draws):
+    """Each side tabulates a Hawkes Λ in its own way, and inverts it at the same areas."""
+    times = rng.exponential(0.1, rows + 1).cumsum()
+    sequences = [EventSequence(times, rng.random((rows + 1, 2)))]
+    contexts, excess, end = Contexts.before_targets(sequences), rng.exponential(2, rows), 4.0
+
+    def cumulative_hazard(contexts, tau):
+        return 5 * tau - excess[contexts.last, None] * np.expm1(-8 * tau)
+
+    model = Model(Preset(SimpleNamespace(cumulative_hazard=cumulative_hazard)), sequences)
+
+    def ours():
+        levels = -np.expm1(-np.random.default_rng(0).exponential(size=(rows, draws)))
+        return Hazard.up_to(model, contexts, np.full(rows, end)).quantile(levels)
+
+    def peer():
+        grid = seahorse.tau_grid_quadratic(end, 1_024)
+        table = cumulative_hazard(contexts, grid)
+        return seahorse.sample_from_cumhazard_grid(table, grid, draws, np.random.default_rng(0))[0]
+
+    return ours, {"Seahorse": peer}
+
+
+@job("Intensity recovery", 50, 1_024, target=2)
+def intensity_recovery(rng, slices, points):
+    """One sequence's statistics, from the model's and the true intensity."""
+    true = rng.lognormal(size=(slices, points))
+    model = true * rng.lognormal(size=true.shape)
+
+    def ours():
+        found = recovery(model, true)
+        return [
+            found[key] for key in ("slice_pearson_mean", "pooled_pearson", "spearman", "log_rmse")
+        ]
+
+    def peer():
+        return [
+            np.mean(list(map(seahorse.pearson, model, true))),
+            seahorse.pearson(model, true),
+            seahorse.spearman(model, true),
+            np.sqrt(np.mean((np.log(model) - np.log(true)) ** 2)),
+        ]
+
+    return ours, {"Seahorse": peer}

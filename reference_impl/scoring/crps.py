@@ -49,7 +49,8 @@ def _crps(samples: ArrayLike, observed: ArrayLike, threshold: float, self_pairs:
 def _sorted_errors(draws: Numbers, y: Floats, threshold: float) -> Floats:
     # Centring on an infinite outcome would make valid draws look invalid.
     centres = np.where(np.isfinite(y), y, 0.0)[:, None]
-    errors: Floats = np.subtract(draws, centres, dtype=np.float64, order="C")
+    errors = centres.repeat(draws.shape[1], axis=1)
+    np.subtract(draws, errors, out=errors)
     if threshold < np.inf:
         np.minimum(errors, threshold - centres, out=errors)
     errors.sort()
