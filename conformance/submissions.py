@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from stppcheck.conformance.validation import validate
 from stppcheck.conformance.validation.findings import Validation
 from stppcheck.conformance.validation.readers import read_json, read_npz
 from stppcheck.reference_impl.comparison.outcome import LeftOut
-from stppcheck.reference_impl.comparison.scores import RAW, Run, tier
+from stppcheck.reference_impl.comparison.scores import RAW, Run
 from stppcheck.reference_impl.evaluation.summaries import columns_of
 from stppcheck.spec.documents import document
 from stppcheck.spec.errors import InputError
@@ -31,6 +31,9 @@ class Submission:
     adapter_sha256: str | None
     test_sha256: str | None
     train_sha256: str | None
+
+    def named(self, preset: str) -> "Submission":
+        return replace(self, run=replace(self.run, preset=preset))
 
 
 def read_submissions(
@@ -115,6 +118,16 @@ def _nll_units(summary: Mapping[str, Any], trainings: Sequence[tuple[Any, bool]]
     return unknown if summary["adapter"]["family"] == "nll_only" else RAW
 
 
+def _tier(summary: Mapping[str, Any]) -> str:
+    """A preset without a likelihood has at most a sample-KDE NLL, whatever kind it declares."""
+    missing = "nll" in summary["sections"]["unavailable"] if "sections" in summary else False
+    return (
+        "approximate"
+        if missing or summary["adapter"]["nll_kind"] == "framework_approx"
+        else "exact"
+    )
+
+
 def _submission(
     path: Path,
     per_context: Mapping[str, np.ndarray],
@@ -135,7 +148,7 @@ def _submission(
         summary=summary,
         per_context=per_context,
         rollouts=columns_of(sorted(rows, key=lambda row: (row["seq"], row["k0"]))),
-        tier=tier(summary["adapter"]["nll_kind"]),
+        tier=_tier(summary),
         nll_units=_nll_units(summary, trainings),
         nll_bias=standing.nll_bias,
     )

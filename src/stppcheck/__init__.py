@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from stppcheck.conformance.validation import validate as validate
     from stppcheck.reference_impl.comparison import paired_comparison as paired_comparison
     from stppcheck.reference_impl.data import load_sequences as load_sequences
+    from stppcheck.reference_impl.reading import Reading as Reading
     from stppcheck.reference_impl.scoring import crps_fair as crps_fair
     from stppcheck.reference_impl.scoring import crps_grid as crps_grid
     from stppcheck.reference_impl.scoring import energy_score as energy_score
@@ -25,6 +26,7 @@ _HOMES = {
     "validate": "conformance.validation",
     "paired_comparison": "reference_impl.comparison",
     "load_sequences": "reference_impl.data",
+    "Reading": "reference_impl.reading",
     "crps_fair": "reference_impl.scoring",
     "crps_grid": "reference_impl.scoring",
     "energy_score": "reference_impl.scoring",

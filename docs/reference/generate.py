@@ -1,0 +1,44 @@
+"""Writes the reference pages from the spec: python docs/reference/generate.py"""
+
+import re
+from itertools import chain, groupby
+from pathlib import Path
+
+from stppcheck.explanations import KINDS, Explanation
+
+PAGES = {
+    "requirements": ("requirements", "capabilities"),
+    "metrics": ("metrics",),
+    "files": ("file formats", "findings"),
+}
+
+
+def plain(text: str) -> str:
+    return re.sub(r"([*<|]|(?<!\w)_|_(?!\w))", r"\\\1", " ".join(text.split()))
+
+
+def section(entry: Explanation) -> str:
+    lines = [f"### `{entry.id}` ({entry.kind})", "", plain(entry.summary), ""]
+    for label, items in entry.listed():
+        if len(items) == 1:
+            lines.append(f"- **{label}:** {plain(items[0])}")
+        else:
+            lines += [f"- **{label}:**", *(f"  - {plain(item)}" for item in items)]
+    return "\n".join(lines).rstrip()
+
+
+def page(name: str) -> str:
+    parts = [
+        f"# {name.capitalize()}",
+        "Written from `spec/` by `python docs/reference/generate.py`. "
+        "`stppcheck explain ID` prints one entry.",
+    ]
+    entries = chain.from_iterable(KINDS[kind]() for kind in PAGES[name])
+    for chapter, members in groupby(entries, lambda each: each.chapter):
+        parts += [f"## {chapter.replace('-', ' ').capitalize()}", *map(section, members)]
+    return "\n\n".join(parts) + "\n"
+
+
+if __name__ == "__main__":
+    for each in PAGES:
+        Path(__file__).with_name(f"{each}.md").write_text(page(each), encoding="utf-8")

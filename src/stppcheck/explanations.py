@@ -1,0 +1,153 @@
+"""The spec's entries in words, for `stppcheck explain` and the reference pages."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from textwrap import fill
+from typing import Any
+
+from stppcheck.spec.documents import document
+from stppcheck.spec.errors import unknown
+from stppcheck.spec.file_format import file_formats, finding_codes
+from stppcheck.spec.metric import metrics
+from stppcheck.spec.requirement import requirements
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """`facts` are labelled; each is a text or a list of texts, and empty ones are not shown."""
+
+    id: str
+    chapter: str
+    kind: str
+    summary: str
+    facts: Mapping[str, str | list[str] | None]
+    alias: str | None = None
+
+    def listed(self) -> Iterator[tuple[str, list[str]]]:
+        for label, fact in self.facts.items():
+            if fact:
+                yield label, [fact] if isinstance(fact, str) else fact
+
+    def text(self) -> str:
+        lines = [f"{self.id} ({self.kind})", fill(self.summary, 100), ""]
+        for label, items in self.listed():
+            for k, item in enumerate(items):
+                first = f"  {label if k == 0 else '':<17}{'- ' * (len(items) > 1)}"
+                lines.append(
+                    fill(item, 100, initial_indent=first, subsequent_indent=" " * len(first))
+                )
+        return "\n".join(lines).rstrip()
+
+
+def explain(name: str) -> list[Explanation]:
+    """The entries with this id, or for a file format with this file name."""
+    everything = [each for entries in KINDS.values() for each in entries()]
+    found = [each for each in everything if name in (each.id, each.alias)]
+    if not found:
+        raise unknown("entry of the spec", name, {each.id for each in everything})
+    return found
+
+
+def index() -> str:
+    return "\n\n".join(
+        f"{kind}:\n"
+        + fill(
+            ", ".join(each.id for each in entries()),
+            100,
+            initial_indent="  ",
+            subsequent_indent="  ",
+            break_on_hyphens=False,
+        )
+        for kind, entries in KINDS.items()
+    )
+
+
+def _requirements() -> Iterator[Explanation]:
+    for each in requirements().values():
+        facts = {
+            "rationale": each.rationale,
+            "needs": str(each.needs),
+            "unless": str(each.unless or ""),
+            "method": each.method,
+            "tolerance": _tolerance(each.tolerance),
+            "parameters": _pairs(each.parameters),
+            "check": each.check,
+        }
+        yield Explanation(
+            each.id, each.chapter, f"{each.level}, {each.subject}", each.statement, facts
+        )
+
+
+def _capabilities() -> Iterator[Explanation]:
+    for name, each in document("capabilities.yaml").items():
+        ways = [" + ".join(way) for way in each.get("needs", [])]
+        yield Explanation(
+            name, "capabilities", "capability", each["meaning"], {"any of": ", ".join(ways)}
+        )
+
+
+def _metrics() -> Iterator[Explanation]:
+    for each in metrics().values():
+        facts = {
+            "deprecated for": each.successor,
+            "definition": each.definition,
+            "units": each.units,
+            "best": each.direction,
+            "targets": each.target_set,
+            "estimator": each.estimator,
+            "needs": str(each.needs),
+            "profiles": ", ".join(each.profiles),
+            "parameters": _pairs(each.parameters),
+            "comparable with": "; ".join(each.comparable_when),
+            "decisions": each.decisions,
+            "source": each.citation,
+        }
+        yield Explanation(each.id, each.chapter, "metric", each.title, facts)
+
+
+def _formats() -> Iterator[Explanation]:
+    for each in file_formats().values():
+        arrays = [
+            f"{a.name} ({a.dtype}, {' × '.join(map(str, a.shape)) or 'scalar'}): {a.meaning}"
+            for a in each.arrays
+        ]
+        facts = {
+            "file": each.file,
+            "content": each.description,
+            "schema": each.schema and f"spec/schemas/{each.schema}",
+            "arrays": arrays,
+            "identities": [identity.statement for identity in each.identities],
+        }
+        yield Explanation(each.id, each.chapter, "file format", each.title, facts, each.file)
+
+
+def _findings() -> Iterator[Explanation]:
+    for each in finding_codes().values():
+        yield Explanation(
+            each.id, "findings", each.severity, each.meaning, {"what to do": each.advice}
+        )
+
+
+def _tolerance(name: str | None) -> str:
+    entry = document("tolerances.yaml").get(name, {})
+    return "; ".join(
+        f"{kind} {limits[0]:g}" + f" + {limits[1]:g} × the value" * (limits[1] > 0)
+        for kind, limits in entry.items()
+        if kind != "meaning"
+    )
+
+
+def _pairs(values: Mapping[str, Any]) -> str:
+    return ", ".join(
+        f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in values.items()
+    )
+
+
+KINDS: dict[str, Callable[[], Iterator[Explanation]]] = {
+    "requirements": _requirements,
+    "capabilities": _capabilities,
+    "metrics": _metrics,
+    "file formats": _formats,
+    "findings": _findings,
+}
