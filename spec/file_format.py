@@ -48,7 +48,7 @@ class FileFormat:
     encoding: Literal["json", "jsonl", "npz", "npy", "csv", "yaml"]
     marks: list[str] = field(default_factory=list)
     common_name: bool = False
-    part_of: str | None = None
+    part_of: list[str] = field(default_factory=list)
     schema: str | None = None
     arrays: list[ArraySpec] = field(default_factory=list)
     identities: list[Identity] = field(default_factory=list)

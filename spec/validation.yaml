@@ -8,13 +8,14 @@ limits:
   nesting: 64                # levels of JSON brackets
 
 # A stored number agrees with a recomputed one within absolute + relative × |recomputed|.
+# Each entry is [absolute, relative].
 agreement:
   # The same float64 arithmetic, perhaps summed in another order.
-  float64: {absolute: 1.0e-12, relative: 1.0e-9}
+  float64: [1.0e-14, 1.0e-9]
   # The writer summed in float32.
-  float32: {absolute: 5.0e-6, relative: 2.0e-6}
+  float32: [5.0e-6, 2.0e-6]
   # Libraries approximate the finite-sample law of the KS distance in different ways.
-  p_value: {absolute: 1.0e-290, relative: 1.0e-4}
+  p_value: [1.0e-290, 2.0e-4]
 
 findings:
   - id: damaged-file
@@ -69,8 +70,8 @@ findings:
     advice: Check that `--test` names the right file; if it does, evaluate again on that file.
   - id: partial-data
     severity: warning
-    meaning: The run says that it scored only a part of its test data.
-    advice: Compare it only with runs that scored the same part.
+    meaning: The run says that some of its targets have no score.
+    advice: Compare it only with runs that scored the same targets.
   - id: rows-lost
     severity: error
     meaning: A mean leaves out rows that have no value, and does not say so.
@@ -107,3 +108,7 @@ findings:
     severity: warning
     meaning: The result holds a metric that the spec has replaced.
     advice: Quote its successor; `stppcheck explain` gives the reason.
+  - id: legacy-estimator
+    severity: warning
+    meaning: The metric has the name of one in the spec, and another estimator or scale.
+    advice: Compare it only with values from the same program and the same number of draws.

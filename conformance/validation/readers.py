@@ -60,7 +60,15 @@ def _within(name: str, amount: int, unit: str) -> None:
 def read_json(path: Path) -> Any:
     """The document. Bare NaN and Infinity are read; a key given twice is refused."""
     with _opened(path, "text_bytes") as file:
-        return _parse(file.read().decode("utf-8-sig"))
+        content = file.read()
+        return _parse(content.decode(json.detect_encoding(content)))
+
+
+def read_first_line(path: Path) -> Any:
+    """The first record of a JSON Lines file, or `None` if it has none."""
+    with _opened(path, "text_bytes") as file:
+        lines = filter(str.strip, io.TextIOWrapper(file, "utf-8-sig"))
+        return _parse(next(lines, "null"))
 
 
 def read_csv(path: Path) -> list[list[str]]:

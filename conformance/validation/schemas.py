@@ -11,13 +11,13 @@ from jsonschema.exceptions import best_match
 from stppcheck.spec.file_format import file_formats
 
 
-def schema_errors(value: Any, format_id: str) -> Iterator[tuple[str, str]]:
+def schema_errors(value: Any, format_id: str, root: str = "$") -> Iterator[tuple[str, str]]:
     """The JSON path and the message of each way in which `value` breaks the format's schema."""
     for error in _validator(format_id).iter_errors(value):
         cause = best_match([error])
         # The message starts with the offending value, which may be a whole document.
         shown = repr(cause.instance)
-        yield cause.json_path, cause.message.replace(shown, shorten(shown[:200], 60), 1)
+        yield root + cause.json_path[1:], cause.message.replace(shown, shorten(shown[:200], 60), 1)
 
 
 @cache

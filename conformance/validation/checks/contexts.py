@@ -1,0 +1,187 @@
+"""The rows of `per_context.npz` against each other, and against the test data."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from stppcheck.conformance.validation.agreement import FLOAT32, FLOAT64
+from stppcheck.conformance.validation.checks.sections import is_ours
+from stppcheck.conformance.validation.findings import EVERYTHING, Finding
+from stppcheck.conformance.validation.folder import File, Folder, Outcomes
+from stppcheck.reference_impl.evaluation.summaries import difference, quantile
+from stppcheck.reference_impl.scoring import time_rescaling_pit
+from stppcheck.spec.contract import Contexts, Floats, Ints
+from stppcheck.spec.metric import metrics
+from stppcheck.spec.tolerance import Tolerance, tolerance
+
+
+def targets_in_order(rows: File, sequence: str, target: str) -> Iterator[Finding]:
+    """Sequences never go back, and within each the targets run 1, 2, 3 and so on."""
+    numbers = rows.content[sequence]
+    falls = np.diff(numbers, prepend=numbers[:1]) < 0
+    yield from rows.reject_rows(sequence, falls, "is out of order", "broken-index", EVERYTHING)
+    if not falls.any():
+        expected = np.arange(len(numbers)) - np.searchsorted(numbers, numbers) + 1
+        message = "does not count each target once"
+        yield from rows.expect_rows(target, expected, message, "broken-index", EVERYTHING)
+
+
+def sequence_lengths(folder: Folder) -> dict[int, int]:
+    """The number of events in each sequence that has a target, if the rows are at hand."""
+    rows = folder.get("per-context")
+    numbers, counts = np.unique(rows.content.get("seq", []) if rows else [], return_counts=True)
+    return dict(zip(numbers.tolist(), (counts + 1).tolist(), strict=True))
+
+
+def index(summary: File, folder: Folder) -> Outcomes:
+    rows = folder["per-context"]
+    if not rows.content:
+        return
+    yield from targets_in_order(rows, "seq", "target")
+    defined = rows.content["target"] >= summary.at("adapter", "min_history")
+    message = "is not `target` ≥ `min_history`"
+    yield from rows.expect_rows("defined", defined, message, "broken-index", EVERYTHING)
+    if "sampled" in rows.content:
+        sampled = defined & (np.arange(len(defined)) % summary.at("config", "ctx_stride") == 0)
+        message = "is not every `ctx_stride`-th row that is defined"
+        yield from rows.expect_rows("sampled", sampled, message, "broken-index", EVERYTHING)
+    if is_ours(summary):
+        size, most = summary.at("data", "test"), summary.at("data", "max_seqs")
+        if most is None or most >= size["n_sequences"]:
+            events = {"n_events": len(defined) + size["n_sequences"]}
+            message = "is not one event a row and one more a sequence"
+            yield from summary.expect(("data", "test"), events, message, "broken-index", EVERYTHING)
+        else:
+            yield summary.unchecked("the sequences after `max_seqs`, which were not scored")
+
+
+def rows(summary: File, folder: Folder) -> Outcomes:
+    file = folder["per-context"]
+    yield from _sum(file, "d_lambda", "nll_v1", "log_lambda", "NLL is not ΔΛ − log λ")
+    yield from _sum(
+        file, "log_lambda", "log_lambda_ground", "log_ps", "log λ is not log λ_g + log p"
+    )
+    yield from pit_rows(file, "pit_exact", "d_lambda")
+    yield from pit_rows(file, "pit_grid", "lambda_grid_at_y")
+    for name in ("crps_exact", "smp_t_crps_fair"):
+        yield from at_most(file, name, summary.at("config", "c"), "c")
+    yield from at_most(file, "surv_at_taumax", file.content.get("surv_at_c"), "surv_at_c")
+
+
+def _sum(file: File, total: str, first: str, second: str, message: str) -> Iterator[Finding]:
+    """first = total − second, wherever that is not ∞ − ∞."""
+    if {total, first, second} <= file.content.keys():
+        whole, stored, part = (file.content[name] for name in (total, first, second))
+        allowed = FLOAT64.at(whole) + FLOAT64.at(part)
+        same = (difference(stored, whole - part) <= allowed) | (np.isinf(whole) & np.isinf(part))
+        wrong = ~same & ~(np.isnan(stored) & np.isnan(whole - part))
+        involves = [total, second]
+        yield from file.reject_rows(first, wrong, message, "rows-disagree", involves, whole - part)
+
+
+def pit_rows(file: File, pit: str, hazard: str) -> Iterator[Finding]:
+    if {pit, hazard} <= file.content.keys():
+        expected = time_rescaling_pit(file.content[hazard])
+        yield from file.expect_rows(pit, expected, f"is not 1 − exp(−{hazard})", involves=[hazard])
+
+
+def at_most(file: File, name: str, bound: Floats | float | None, called: str) -> Iterator[Finding]:
+    if name in file.content and bound is not None:
+        above = file.content[name] > bound + FLOAT32.at(bound)
+        yield from file.reject_rows(name, above, f"is above {called}", "impossible-value", [called])
+
+
+def data(summary: File, folder: Folder) -> Outcomes:
+    assert folder.test
+    file = folder["per-context"]
+    sequences, sha256 = folder.test.on_clock(summary.at("reading", "origin"))
+    message = "is not the test data's"
+    if is_ours(summary):
+        whole = {"n_sequences": len(sequences), "n_events": sum(map(len, sequences))}
+        whole_and_hash = whole | {"sha256": sha256}
+        yield from summary.expect(
+            ("data", "test"), whole_and_hash, message, "data-mismatch", ["data"]
+        )
+        sequences = sequences[: summary.at("data", "max_seqs")]
+    else:
+        yield summary.unchecked(
+            "the test events themselves: it records only the sequences' lengths"
+        )
+    if not file.content:
+        return
+    contexts = Contexts.before_targets(sequences)
+    if not np.array_equal(file.content["seq"], contexts.row):
+        stored, due = (_size(each) for each in (file.content["seq"], contexts.row))
+        message = "the rows are not the targets of the test data"
+        yield file.finding("data-mismatch", "seq", message, stored, due, ["data"])
+        return
+    waits, locations = contexts.targets()
+    for name, expected in {"wait": waits, "x": locations[:, 0], "y": locations[:, 1]}.items():
+        if name in file.content:
+            yield from file.expect_rows(name, expected, message, "data-mismatch", ["data"])
+
+
+def _size(sequence_of_row: Ints) -> str:
+    counts = np.unique(sequence_of_row, return_counts=True)[1]
+    return f"{counts.sum()} targets in {len(counts)} sequences: {counts[:4].tolist()}"
+
+
+def _tolerance(name: str, summary: File) -> Tolerance:
+    """Seahorse's models compute in float32, and do not say so."""
+    precision = summary.at("adapter", "precision") or "float32"
+    return tolerance(name, summary.at("adapter", "nll_kind"), precision)
+
+
+def nll_routes(summary: File, folder: Folder) -> Outcomes:
+    columns = folder["per-context"].content
+    if not {"nll_v1", "nll_pkg"} <= columns.keys():
+        return
+    gaps = difference(columns["nll_pkg"], columns["nll_v1"])
+    allowed = _tolerance("routes", summary).at(columns["nll_v1"])
+    if summary.at("adapter", "nll_kind") == "numerical_quadrature" and "d_lambda" in columns:
+        allowed = allowed + _tolerance("compensator", summary).at(columns["d_lambda"])
+    if (gaps > allowed).any():
+        row = np.nanargmax(gaps - allowed)
+        message = (
+            f"`nll_pkg` and `nll_v1` differ by {gaps[row]:.2g} at row {row}, where "
+            f"{allowed[row]:.2g} is allowed; {(gaps > allowed).sum()} rows are past the tolerance"
+        )
+        place = ("nll", "max_abs_diff_pkg_vs_v1_defined")
+        values = columns["nll_pkg"][row], columns["nll_v1"][row]
+        yield summary.finding("routes-disagree", place, message, *values, ["nll_pkg", "routes"])
+
+
+def compensator_routes(summary: File, folder: Folder, grid_error: float) -> Outcomes:
+    columns = folder["per-context"].content
+    if {"lambda_grid_at_y", "d_lambda", "surv_at_taumax"} <= columns.keys():
+        inside = columns["lambda_grid_at_y"] < -np.log(columns["surv_at_taumax"]) * (1 - 1e-9)
+        yield from tabulated_hazard(
+            summary,
+            ("temporal", "check_grid_vs_nll_compensator"),
+            {name: columns[name][inside] for name in ("lambda_grid_at_y", "d_lambda")},
+            _tolerance("compensator", summary),
+            grid_error,
+            summary.at("config", "tau_grid_n"),
+        )
+
+
+def tabulated_hazard(
+    summary: File,
+    place: tuple[str, ...],
+    columns: dict[str, Any],
+    within: Tolerance,
+    grid_error: float,
+    nodes: int | None,
+) -> Iterator[Finding]:
+    """The median, because a sound model has single rows where the grid is too coarse."""
+    standard = metrics()["crps_grid"].parameters["nodes"]
+    allowed = within.relative + grid_error * max(standard / (nodes or standard), 1) ** 2
+    gap = quantile(difference(columns["lambda_grid_at_y"], columns["d_lambda"], relative=True), 0.5)
+    if gap > allowed:
+        message = (
+            f"the tabulated hazard and the NLL's compensator differ by {gap:.1%} on the median "
+            f"row, where {allowed:.1%} is allowed"
+        )
+        involves = ["lambda_grid_at_y", "routes"]
+        yield summary.finding("routes-disagree", place, message, involves=involves)

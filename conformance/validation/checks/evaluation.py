@@ -1,0 +1,117 @@
+"""What the `summary.json` of an evaluation says about its run: state, settings and labels."""
+
+from stppcheck.conformance.validation.checks.sections import is_ours
+from stppcheck.conformance.validation.findings import EVERYTHING
+from stppcheck.conformance.validation.folder import File, Folder, Outcomes
+from stppcheck.reference_impl.evaluation.summaries import PARAMETERS
+from stppcheck.spec.metric import metrics
+from stppcheck.spec.tolerance import tolerance
+
+# Each section that summarises per_context.npz, and an array that only it writes.
+_SIGN_OF = {"nll": "nll_v1", "temporal": "crps_exact", "samples": "sampled"}
+_SECTIONS = [*_SIGN_OF, "intensity", "rollout", "calibration"]
+_APPROXIMATE = ("framework_approx", "approx")
+
+
+def finished(summary: File, folder: Folder) -> Outcomes:
+    yield from folder.require("per-context")
+    if summary.at("rollout", "n_starts"):
+        yield from folder.require("rollout-rows")
+    if "calibration" in summary.content:
+        yield from folder.require("per-target")
+    if summary.at("complete") is False:
+        yield summary.finding(
+            "unfinished-run", ("complete",), "the run says that it did not finish"
+        )
+    present = [name for name in _SECTIONS if name in summary.content]
+    for name in _begun(summary, folder).intersection(_SECTIONS).difference(present):
+        message = "the section was begun, and has no summary"
+        yield summary.finding("unfinished-run", (name,), message, involves=["sections"])
+    if not is_ours(summary):
+        absent = [name for name in _SECTIONS[:-1] if name not in present]
+        if not present:
+            yield summary.finding("unfinished-run", (), "no section ran", involves=["sections"])
+        elif absent:
+            yield summary.unchecked(
+                f"whether the run finished: it does not say if {', '.join(absent)} was asked for"
+            )
+
+
+def _begun(summary: File, folder: Folder) -> set[str]:
+    """The sections that the run's own records, or its rows, show to have started."""
+    begun = {"rollout"} if folder.has("rollout-rows") else set()
+    if is_ours(summary):
+        sections = summary.at("sections")
+        return (
+            begun | set(sections["run"]) | set(sections["requested"]) - set(sections["unavailable"])
+        )
+    rows = folder.get("per-context")
+    with_rows = {name for name, array in _SIGN_OF.items() if rows and array in rows.content}
+    return begun | with_rows | set(summary.at("timings_sec"))
+
+
+def settings(summary: File, folder: Folder) -> Outcomes:
+    config, adapter = summary.at("config"), summary.at("adapter")
+    copies = {
+        ("provenance", "preset"): adapter["preset"],
+        ("samples", "K"): config["K"],
+        ("samples", "ctx_stride"): config["ctx_stride"],
+        ("rollout", "H"): config["rollout"]["H"],
+        ("rollout", "M"): config["rollout"]["M"],
+    }
+    if "attncnf" not in adapter.get("spatial_sampler", ""):  # Seahorse gives it a coarser grid
+        copies |= {("intensity", name): config["intensity"][name] for name in ("grid", "slices")}
+    for place, value in copies.items():
+        if place[0] in summary.content:
+            yield from summary.expect(place, value, "differs from the same setting elsewhere")
+    end = config["c"] and metrics()["crps_grid"].parameters["span"] * config["c"]
+    yield from summary.expect(("config", "tau_max"), end, "does not follow from c", involves=["c"])
+    if "calibration" in summary.content:
+        yield from summary.expect(("calibration", "c_raw"), config["c"], "is not c", involves=["c"])
+    first = max(PARAMETERS["common_min_target"], adapter["min_history"] * is_ours(summary))
+    message = "is not where the common set starts"
+    place = ("config", "common_min_target")
+    yield from summary.expect(place, first, message, "broken-index", EVERYTHING)
+
+
+def nll_label(summary: File, folder: Folder) -> Outcomes:
+    places = [("adapter", "nll_kind"), ("nll", "nll_kind_preset"), ("nll", "capabilities_nll_kind")]
+    kinds = {place: summary.at(*place) for place in places if summary.at(*place)}
+    sampler_only = summary.at("adapter", "family") == "native_sampler" and not is_ours(summary)
+    if sampler_only or any(kind in _APPROXIMATE for kind in kinds.values()):
+        for place, kind in kinds.items():
+            if kind not in (*_APPROXIMATE, "none"):
+                message = "the file's other labels say that the NLL is approximate"
+                yield summary.finding(
+                    "approximate-labelled-exact", place, message, kind, None, ["kind"]
+                )
+    elif places[1] in kinds:
+        message = "differs from the adapter's kind"
+        yield from summary.expect(places[1], kinds[places[0]], message, involves=["kind"])
+
+
+def training_record(summary: File, folder: Folder) -> Outcomes:
+    mean, run = summary.at("nll", "nll_defined_mean"), folder.get("run-result")
+    if mean is None or is_ours(summary):
+        return
+    if run is None:
+        if summary.at("adapter", "family") == "nll_only":
+            yield summary.unchecked(
+                "the NLL's units: this model's may be normalised; put its run_result.json beside it"
+            )
+    elif run.at("test_nll_scored_contexts") != summary.at("nll", "nll_defined_n"):
+        yield summary.unchecked("the NLL against run_result.json, which scored other targets")
+    elif run.at("nll_report_space") == "raw" or summary.at("adapter", "family") == "nll_only":
+        within = tolerance("routes", summary.at("adapter", "nll_kind"), "float32")
+        message = "is not the evaluation's `nll_defined_mean`"
+        yield from run.expect(
+            ("test_nll",), mean, message, involves=["nll_v1", "test_nll"], within=within
+        )
+
+
+def deprecated(summary: File, folder: Folder) -> Outcomes:
+    for name in summary.content.get("nll", ()):
+        if name in metrics() and (successor := metrics()[name].successor):
+            yield summary.finding(
+                "deprecated-metric", ("nll", name), f"is replaced by `{successor}`"
+            )

@@ -1,0 +1,148 @@
+"""The numbers of an evaluation's `summary.json`, section by section."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+
+from stppcheck.conformance.validation.agreement import is_finite
+from stppcheck.conformance.validation.checks.contexts import sequence_lengths
+from stppcheck.conformance.validation.checks.sections import (
+    as_one_if_many,
+    is_ours,
+    mismatches,
+    silent_losses,
+    table,
+)
+from stppcheck.conformance.validation.findings import Finding
+from stppcheck.conformance.validation.folder import File, Folder, Outcomes
+from stppcheck.reference_impl.evaluation.summaries import (
+    Columns,
+    average,
+    difference,
+    ks,
+    quantile,
+    row_set,
+    summarise,
+)
+from stppcheck.reference_impl.scoring import time_rescaling_pit
+
+
+def context_sections(summary: File, folder: Folder) -> Outcomes:
+    columns, first = folder["per-context"].content, summary.at("config", "common_min_target")
+    wrong: list[Finding] = []
+    lost: list[Finding] = []
+    for section in filter(summary.content.__contains__, ("nll", "temporal", "samples")):
+        if not columns:
+            message = f"the archive is empty, so `{section}` has no rows"
+            yield folder["per-context"].finding("schema-violation", "", message)
+            return
+        expected = summarise(section, columns, first)
+        if section == "nll" and "nll_v1" in columns and not is_ours(summary):
+            expected |= _seahorse_nll(summary, columns, expected)
+        if section == "temporal" and {"d_lambda_nll_path", "d_lambda"} <= columns.keys():
+            expected["thp_nll_path_vs_gauss_legendre"] = _training_quadrature(columns, first)
+        wrong += mismatches(summary, (section,), section, expected, columns)
+        lost += silent_losses(summary, section, expected)
+    yield from as_one_if_many(wrong) + lost
+    if is_ours(summary) and (count := summary.at("nll", "nll_defined_n_lost")):
+        message = f"{count} defined targets have no NLL, and are left out of its means"
+        yield summary.finding("partial-data", ("nll", "nll_defined_n_lost"), message)
+
+
+def _seahorse_nll(summary: File, columns: Columns, ours: dict[str, Any]) -> dict[str, Any]:
+    """Where Seahorse's `nll` differs from ours: a NaN row is counted, and spoils its mean."""
+    nll, defined = columns["nll_v1"], columns["defined"]
+    legacy = np.where(defined, nll, 0.0)
+    found = {"legacy_protocol_mean": average(legacy), "legacy_protocol_n": len(legacy)}
+    for name in ("nll_defined", "nll_common"):
+        found[f"{name}_n"] = ours[f"{name}_n"] + ours[f"{name}_n_lost"]
+        if ours[f"{name}_n_lost"] and not is_finite(summary.at("nll", f"{name}_mean")):
+            found[f"{name}_mean"] = np.nan
+    if "nll_pkg" in columns:
+        checked = np.isfinite(columns["nll_pkg"])
+        found["v1_legacy_mean_on_checked"] = np.mean(legacy[checked]) if checked.any() else np.nan
+        due = defined & (columns["seq"] < (summary.at("nll", "pkg_check_seqs") or 0))
+        gaps = np.abs(columns["nll_pkg"] - nll)[due]
+        compared = len(gaps) and summary.at("adapter", "family") != "nll_only"
+        found["max_abs_diff_pkg_vs_v1_defined"] = gaps.max() if compared else np.nan
+        found["mean_abs_diff_pkg_vs_v1_defined"] = gaps.mean() if compared else np.nan
+    return found
+
+
+def _training_quadrature(columns: Columns, first: int) -> dict[str, Any]:
+    coarse = columns["d_lambda_nll_path"]
+    return {
+        "median_abs_diff": quantile(difference(coarse, columns["d_lambda"]), 0.5),
+        "pit_ks_nll_path": ks(time_rescaling_pit(coarse[row_set("common", columns, first)])),
+    }
+
+
+def intensity(summary: File, folder: Folder) -> Outcomes:
+    if "intensity" not in summary.content:
+        return
+    columns = table(summary.at("intensity", "per_sequence"), "intensity", "seq")
+    if "slice_pearson_mean" in columns and not is_ours(summary):
+        columns["slice_pearson_n"] = np.isfinite(columns["slice_pearson_mean"]) * 1.0
+    expected = summarise("intensity", columns)
+    wrong = [
+        *_windows(summary, sequence_lengths(folder)),
+        *mismatches(summary, ("intensity",), "intensity", expected, columns),
+    ]
+    yield from (each.involving("intensity") for each in wrong)
+    yield summary.unchecked("the pooled correlations of `intensity`: their grids are not stored")
+
+
+def _windows(summary: File, lengths: dict[int, int]) -> Iterator[Finding]:
+    """Each sequence has one row, whose window holds its events after the same first few."""
+    rows = summary.at("intensity", "per_sequence")
+    if not (rows and lengths):
+        return
+    skipped = summary.at("adapter", "min_history")
+    if is_ours(summary):  # the truth may need more history than the model
+        skipped = max(skipped, lengths.get(rows[-1]["seq"], 0) - rows[-1]["n_events_window"])
+    counted = [(row["seq"], row["n_events_window"]) for row in rows if row["n_events_window"]]
+    due = [(seq, length - skipped) for seq, length in lengths.items() if length > skipped]
+    yield from _same_rows(summary, ("intensity", "per_sequence"), "seq, events", counted, due)
+
+
+def rollout(summary: File, folder: Folder) -> Outcomes:
+    if "rollout" not in summary.content:
+        return
+    rows = folder["rollout-rows"]
+    columns = table(rows.content, "rollout", "seq")
+    starts = [(row["k0"], row["seq"]) for row in rows.content]
+    due = _starts_due(summary, sequence_lengths(folder)) or sorted(set(starts))
+    expected = summarise("rollout", columns) | {"start_indices": sorted({k0 for k0, _ in starts})}
+    wrong = [
+        *_same_rows(rows, (), "k0, seq", starts, due),
+        *mismatches(summary, ("rollout",), "rollout", expected, columns),
+    ]
+    yield from (each.involving("rollout") for each in wrong)
+    yield from silent_losses(summary, "rollout", expected)
+
+
+def _starts_due(summary: File, lengths: dict[int, int]) -> list[tuple[int, int]]:
+    """Ours start in each sequence as far as it goes; Seahorse's stop with the shortest."""
+    from stppcheck.reference_impl.evaluation.rollouts import start_indices
+
+    config = summary.at("config", "rollout")
+    first = int(max(config["first"], summary.at("adapter", "min_history")))
+    stride, horizon = int(config["stride"]), int(config["H"])
+    if is_ours(summary):
+        starts = {seq: start_indices(n, first, stride, horizon) for seq, n in lengths.items()}
+    else:
+        end = min(lengths.values(), default=0) - 1 - horizon
+        starts = dict.fromkeys(lengths, np.arange(first - 1, end, stride))
+    return sorted((k0, seq) for seq, each in starts.items() for k0 in each.tolist())
+
+
+def _same_rows(
+    file: File, place: tuple[str, ...], label: str, stored: list[Any], due: list[Any]
+) -> Iterator[Finding]:
+    for row, pair in enumerate(zip_longest(stored, due)):
+        if pair[0] != pair[1]:
+            message = f"({label}) is not what the sequences and the settings give"
+            yield file.finding("broken-index", (*place, row), message, *pair)
+            return
