@@ -39,9 +39,7 @@ class Identity:
     @cached_property
     def source(self) -> str | None:
         """The hash of the adapter's own code, or None if it is in no file, as in a notebook."""
-        # Line endings change from one checkout to another.
-        texts = (b"\n".join(path.read_bytes().splitlines()) for path in self._sources)
-        return sha256(sorted(texts)) if self._sources else None
+        return text_sha256(self._sources) if self._sources else None
 
     @cached_property
     def files(self) -> str:
@@ -130,6 +128,11 @@ def sha256(parts: Iterable[bytes]) -> str:
         digest.update(len(part).to_bytes(8, "little"))
         digest.update(part)
     return digest.hexdigest()
+
+
+def text_sha256(paths: Iterable[Path]) -> str:
+    """One hash for text files, whatever their names, their order and their line endings."""
+    return sha256(sorted(b"\n".join(path.read_bytes().splitlines()) for path in paths))
 
 
 def file_sha256(path: Path) -> str:

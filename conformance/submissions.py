@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from stppcheck.conformance.certificate.record import FILE
 from stppcheck.conformance.certificate.standing import Certificates, Standing
 from stppcheck.conformance.validation import validate
 from stppcheck.conformance.validation.findings import Validation
@@ -87,12 +88,13 @@ def _problems(validation: Validation) -> tuple[dict[Path, str], list[str]]:
     invalid: dict[Path, str] = {}
     notes = []
     for each in validation.errors:
-        path, text = Path(each.file), f"{each.code}: {each.message}"
+        path = Path(each.file)
+        text = f"{each.code} at {each.place or path.name}: {each.message}"
+        is_certificate = path.name == FILE or validation.files.get(each.file) == "certificate"
         if each.code in rules["noted"]:
             notes.append(f"{path.parent}: {text}")
-        elif each.code not in rules["one_score"] + rules["not_raw"]:
-            if validation.files.get(each.file) != "certificate":
-                invalid.setdefault(path.parent, f"it fails `stppcheck validate`: {text}")
+        elif each.code not in rules["one_score"] + rules["not_raw"] and not is_certificate:
+            invalid.setdefault(path.parent, f"it fails `stppcheck validate`: {text}")
     return invalid, notes
 
 

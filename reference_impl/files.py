@@ -39,3 +39,8 @@ def write_text(path: Path, text: str) -> None:
 
 def write_json(path: Path, value: Any) -> None:
     write_text(path, json.dumps(strict(value), indent=2, allow_nan=False) + "\n")
+
+
+def evaluation_page(folder: Path) -> Path:
+    """An evaluation's page gives way to a certificate's in the same folder."""
+    return folder / ("evaluation.html" if (folder / "certificate.json").exists() else "report.html")

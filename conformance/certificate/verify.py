@@ -1,0 +1,94 @@
+"""Checks a certificate as a document. Nothing here loads or runs an adapter."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from stppcheck.conformance.certificate.record import (
+    Record,
+    adapter_requirements,
+    conclusion,
+    digest,
+)
+from stppcheck.conformance.validation.schemas import schema_errors
+from stppcheck.spec import documents
+from stppcheck.spec.requirement import Requirement, requirements
+
+# Two machines' quadratures agree on a mean bias far more closely than this, in nats an event.
+_BIAS_AGREEMENT = 1e-4
+
+
+def defects(record: Any) -> list[str]:
+    """Why the record is not intact. It may be intact and still not certify."""
+    if broken := [f"{place}: {message}" for place, message in schema_errors(record, "certificate")]:
+        return broken
+    found = [] if record["digest"] == digest(record) else ["the digest does not match the content"]
+    expected = adapter_requirements()
+    if gaps := list(_coverage(record, expected)):
+        return found + gaps
+    entries = {each["id"]: each for each in record["requirements"]}
+    for requirement in expected:
+        contradictions = _contradictions(entries[requirement.id], requirement, record["adapter"])
+        found += [f"{requirement.id}: {each}" for each in contradictions]
+    return found + [
+        f"{key} is {record[key]!r}, but the outcomes give {value!r}"
+        for key, value in conclusion(record).items()
+        if record[key] != value
+    ]
+
+
+def differences(record: Record, again: Record) -> list[str]:
+    """How a re-run differs from the record. Residuals may differ from machine to machine."""
+    if again["error"]:
+        return [again["error"]]
+    before, after = _repeatable(record), _repeatable(again)
+    found = [
+        f"{key} was {before.get(key)}, and is now {value}"
+        for key, value in after.items()
+        if before.get(key) != value
+    ]
+    bias, bias_again = record["nll_bias"] or 0, again["nll_bias"] or 0
+    if not math.isclose(bias, bias_again, abs_tol=_BIAS_AGREEMENT):
+        found.append(f"nll_bias was {bias:.3g}, and is now {bias_again:.3g}")
+    return found
+
+
+def _repeatable(record: Record) -> Record:
+    return {
+        **{key: value for key, value in (record["adapter"] or {}).items() if key != "name"},
+        "the data's sha256": record["data"] and record["data"]["sha256"],
+        **{each["id"]: each["outcome"] for each in record["requirements"]},
+    }
+
+
+def _coverage(record: Record, expected: list[Requirement]) -> Iterator[str]:
+    """The installed spec decides what must be there, whichever spec the record names."""
+    listed, known = [each["id"] for each in record["requirements"]], [each.id for each in expected]
+    spec = f"spec {documents.version()}"
+    yield from (f"{each} of {spec} is missing" for each in known if each not in listed)
+    yield from (f"{each} is listed twice" for each in known if listed.count(each) > 1)
+    yield from (f"{each} is no requirement of {spec}" for each in listed if each not in known)
+
+
+def _contradictions(
+    entry: Record, requirement: Requirement, adapter: Record | None
+) -> Iterator[str]:
+    outcome = entry["outcome"]
+    if entry["level"] != requirement.level:
+        yield f"its level is {requirement.level}, not {entry['level']}"
+    if outcome == "blocked":
+        return
+    has = (adapter["capabilities"] if adapter else []).__contains__
+    applies = adapter is not None and requirement.applies(has)
+    if applies == (outcome == "not_applicable"):
+        yield f"its outcome is {outcome}, but it {'applies' if applies else 'does not apply'}"
+    if outcome == "pass":
+        if entry["details"]:
+            yield "it passes, but a failure is described"
+        if (entry["residual"] or 0) > (entry["tolerance"] or 0):
+            yield f"it passes, but its residual {entry['residual']} is past the tolerance"
+        # No check's share of the false-alarm rate is smaller than this.
+        share = documents.document("spec.yaml")["false_alarm_rate"] / len(requirements())
+        p_values = [each for each in entry["p_values"].values() if each is not None]
+        if p_values and min(p_values) * len(p_values) < share:
+            yield f"it passes, but it has a p-value of {min(p_values):.2g}"

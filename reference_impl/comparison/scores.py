@@ -1,0 +1,105 @@
+"""One evaluation's scores, each with the conditions under which it was made."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from stppcheck.reference_impl.comparison.ranking import Score
+from stppcheck.reference_impl.evaluation.summaries import STATISTICS, Columns, row_set
+from stppcheck.spec.contract import Ints
+from stppcheck.spec.metric import metrics
+
+RAW = "raw"
+
+
+@dataclass(frozen=True)
+class Run:
+    """A valid evaluation. Runs of one preset with the same `seed` count once."""
+
+    preset: str
+    seed: object
+    summary: Mapping[str, Any]
+    per_context: Columns
+    rollouts: Columns
+    tier: str
+    nll_units: str
+    nll_bias: float
+
+
+def target_set(sequence: Ints, target: Ints) -> str:
+    """A name for these targets, which others do not share."""
+    keys = np.column_stack([sequence, target]).astype("<i8")
+    return f"{len(keys):,} rows ({hashlib.sha256(keys.tobytes()).hexdigest()[:8]})"
+
+
+def score(run: Run, entry: Mapping[str, Any], first_target: int) -> Score | None:
+    """The run's value for an entry of `comparison.yaml`, if it has one."""
+    metric = metrics()[entry["metric"]]
+    is_nll = metric.id == "nll"
+    same = _circumstances(run, is_nll)
+    conditions = dict(same[each] for each in metric.comparable_when if each in same)
+    if "key" in entry:
+        section, key = entry["key"]
+        value = run.summary.get(section, {}).get(key)
+        if value is None or np.isnan(value):
+            return None
+        lost = run.summary[section].get(f"{metric.id}_n_lost")
+        refusal = f"{lost:,} rows are lost" if lost else None
+        return Score(run.preset, run.seed, value, conditions, refusal)
+
+    if entry["rows"] == "rollouts":
+        columns, target = run.rollouts, "k0"
+        conditions["h"] = str(entry["h"])
+    else:
+        columns, target = run.per_context, "target"
+    if np.isnan(columns.get(entry["array"], np.nan)).all():
+        return None
+    rows = row_set("all" if columns is run.rollouts else entry["rows"], columns, first_target)
+    if not rows.any():
+        return None
+    values, sequence = columns[entry["array"]][rows], columns["seq"][rows]
+    conditions["target set"] = target_set(sequence, columns[target][rows])
+    return Score(
+        run.preset,
+        run.seed,
+        STATISTICS[entry["statistic"]](values),
+        conditions,
+        _refusal(run, metric.comparable_when, values, is_nll),
+        *((values, sequence) if entry["statistic"] == "average" else (None, None)),
+        run.nll_bias if is_nll else 0.0,
+    )
+
+
+def _circumstances(run: Run, is_nll: bool) -> dict[str, tuple[str, str]]:
+    """For each phrase of `comparable_when`, its subject and this run's value of it."""
+    config, adapter = run.summary["config"], run.summary["adapter"]
+    truth = run.summary["provenance"].get("truth") or {}
+    return {
+        "the same units": ("units", run.nll_units if is_nll else RAW),
+        "the same tier": ("tier", run.tier),
+        "the same threshold": ("c", f"{config.get('c') or 0:.12g}"),
+        "the same number of draws": ("K", str(config.get("K"))),
+        "the same truth": ("truth", str(truth.get("model_sha256", "unrecorded"))[:12]),
+        "the same grid": (
+            "grid",
+            "{slices} slices of {grid}² from event {start}".format(
+                **config["intensity"], start=adapter["min_history"]
+            ),
+        ),
+    }
+
+
+def _refusal(run: Run, phrases: list[str], values: np.ndarray, is_nll: bool) -> str | None:
+    if is_nll and run.nll_units != RAW:
+        return f"its units are {run.nll_units}"
+    if "few invalid paths" in phrases:
+        share = run.rollouts["frac_invalid"].mean()
+        limit = metrics()["rollout_invalid_share"].parameters["comparable_up_to"]
+        if not share <= limit:
+            return f"{share:.1%} of its paths are invalid, more than {limit:.0%}"
+    if lost := int(np.isnan(values).sum()):
+        return f"{lost:,} of its {len(values):,} rows are lost"
+    return None

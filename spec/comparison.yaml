@@ -1,0 +1,37 @@
+# What `stppcheck compare` ranks, in order. Each metric's `comparable_when` says what must be equal.
+#   rows:      a row set of summaries.yaml in per_context.npz, or `rollouts` for rollout_rows.json
+#   statistic: of summaries.yaml. Only an average has paired differences.
+#   key:       for a metric without rows, its place in summary.json
+scores:
+  - {metric: nll, rows: common, array: nll_v1, statistic: average}
+  - {metric: kde_nll, rows: sampled_common, array: smp_kde_nll, statistic: average}
+  - {metric: crps_exact, rows: common, array: crps_exact, statistic: average}
+  - {metric: temporal_crps, rows: sampled_common, array: smp_t_crps_fair, statistic: average}
+  - {metric: conditional_energy_score, rows: sampled_common, array: smp_s_es_cond, statistic: average}
+  - {metric: spatial_energy_score, rows: sampled_common, array: smp_s_es_marg, statistic: average}
+  - {metric: pit_exact, rows: common, array: pit_exact, statistic: mean_ks}
+  - {metric: temporal_pit, rows: sampled_common, array: smp_t_pit_rand, statistic: mean_ks}
+  - {metric: hpd_rank_pit, rows: sampled_common, array: smp_s_hpd_cond, statistic: mean_ks}
+  - {metric: rollout_time_energy_score, rows: rollouts, array: es_time_h1, statistic: average, h: 1}
+  - {metric: rollout_time_energy_score, rows: rollouts, array: es_time_h5, statistic: average, h: 5}
+  - {metric: rollout_time_energy_score, rows: rollouts, array: es_time_h10, statistic: average, h: 10}
+  - {metric: rollout_space_energy_score, rows: rollouts, array: es_space_h1, statistic: average, h: 1}
+  - {metric: rollout_space_energy_score, rows: rollouts, array: es_space_h5, statistic: average, h: 5}
+  - {metric: rollout_space_energy_score, rows: rollouts, array: es_space_h10, statistic: average, h: 10}
+  - {metric: slice_pearson, key: [intensity, slice_pearson_mean]}
+  - {metric: log_rmse, key: [intensity, log_rmse]}
+
+# The tables that a campaign ends with. Its files hold them all.
+headlines: [nll, temporal_crps]
+
+# An error of `validate` leaves the whole result out, but for these.
+findings:
+  # They concern one score, which is refused from its rows.
+  one_score: [rows-lost, nan-headline]
+  # The NLL is refused.
+  not_raw: [nll-not-raw, nll-claimed-raw, unit-conversion]
+  # The result is ranked, with a note.
+  noted: [routes-disagree]
+
+# A Seahorse run_result.json belongs to the evaluation whose NLL on the defined targets it repeats.
+same_nll: 1.0e-4

@@ -1,0 +1,46 @@
+"""`stppcheck certify`: the run, and the three files that come of it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from stppcheck.conformance.certificate.process import Send, isolated
+from stppcheck.conformance.certificate.record import Record
+from stppcheck.conformance.certificate.run import Request, collect, examine
+from stppcheck.conformance.results import Report, Result
+from stppcheck.reference_impl.preset import Preset
+from stppcheck.report.certificate import write_certificate
+from stppcheck.spec.errors import AdapterError
+
+
+def certify(
+    request: Request, out: Path, timeout: float, on_result: Callable[[Result], None] | None = None
+) -> Record:
+    out.mkdir(parents=True, exist_ok=True)
+    with isolated(partial(examine_and_draw, request), timeout) as messages:
+        return receive(request, messages, out, on_result)
+
+
+def examine_and_draw(request: Request, send: Send, adapter: Any = None) -> tuple[Preset, Report]:
+    """The child's part."""
+    from stppcheck.report.diagnostics import diagnostics
+
+    preset, report = examine(request, send, adapter)
+    send(diagnostics(preset, request.seed))
+    return preset, report
+
+
+def receive(
+    request: Request,
+    messages: Iterator[Any],
+    out: Path,
+    on_result: Callable[[Result], None] | None = None,
+) -> Record:
+    """The parent's part. Pictures are no evidence, so the verdict stands without them."""
+    record, plots = collect(request, messages, on_result), []
+    with suppress(AdapterError):
+        plots = next(messages, [])
+    write_certificate(out, record, plots)
+    return record

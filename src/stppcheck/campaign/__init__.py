@@ -1,0 +1,1 @@
+"""Campaigns: presets × data sets × seeds, through certify, evaluate and compare."""

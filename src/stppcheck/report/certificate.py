@@ -1,0 +1,51 @@
+"""A certificate's page, badge and headline."""
+
+from collections import Counter
+from pathlib import Path
+
+from stppcheck.conformance.certificate.record import FILE, Record
+from stppcheck.reference_impl.files import evaluation_page, write_json, write_text
+from stppcheck.report.pages import render
+from stppcheck.report.plots import Plot
+from stppcheck.spec.requirement import requirements
+
+_VERDICTS = {
+    "certified": "is certified",
+    "not_certified": "is NOT certified",
+    "error": "is NOT certified: it crashed or hung",
+}
+
+
+def headline(record: Record) -> list[str]:
+    """The verdict, and then what a reader must know with it."""
+    name = (record["adapter"] or {}).get("name", record["run"]["adapter"])
+    counts = Counter(each["outcome"].replace("_", " ") for each in record["requirements"])
+    lines = [f"{name} {_VERDICTS[record['verdict']]}", *record["reasons"]]
+    lines.append("Requirements: " + ", ".join(f"{n} {outcome}" for outcome, n in counts.items()))
+    if record["certified"]:
+        bias = (
+            "" if record["nll_bias"] is None else f", bias {record['nll_bias']:.1e} nats an event"
+        )
+        profiles = ", ".join(record["profiles"]) or "none"
+        lines.append(f"NLL tier: {record['tier'] or 'none'}{bias}. Profiles: {profiles}.")
+        if record["adapter"]["expensive"]:
+            lines.append("The adapter declares itself expensive, so the checks were less sharp.")
+        if record["data"] is None:
+            lines.append("It was checked on its own examples, which admits it to no benchmark.")
+    return lines
+
+
+def write_certificate(folder: Path, record: Record, plots: list[Plot]) -> None:
+    page = render(
+        "certificate.html",
+        record=record,
+        headline=headline(record),
+        plots=plots,
+        spec=requirements(),
+    )
+    evaluation = evaluation_page(folder)
+    write_json(folder / FILE, record)
+    if evaluation.exists():
+        evaluation.replace(evaluation_page(folder))
+    write_text(folder / "report.html", page)
+    write_text(folder / "badge.svg", render("badge.svg", record=record))

@@ -1,0 +1,82 @@
+"""A comparison as tables of text. The terminal, Markdown, LaTeX and HTML all show these."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from stppcheck.reference_impl.comparison.outcome import Comparison, DataSet
+from stppcheck.reference_impl.comparison.ranking import Cell, Ranking
+from stppcheck.spec.metric import metrics
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+
+    @classmethod
+    def of(cls, title: str, header: list[str], rows: list[list[str]]) -> "Table":
+        """Without empty columns, and with nothing that a terminal would take for a command."""
+        used = [index for index in range(len(header)) if any(row[index] for row in rows)]
+        cells = [[printable(row[index]) for index in used] for row in rows]
+        return cls(printable(title), [header[index] for index in used], cells)
+
+
+def printable(text: str) -> str:
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def number(value: float | None, digits: int = 4) -> str:
+    return "–" if value is None or math.isnan(value) else f"{value:#.{digits}g}".rstrip(".")
+
+
+def tables(comparison: Comparison) -> list[Table]:
+    """What was left out comes first, so that no reader misses it."""
+    left_out = [[each.what, each.reason] for each in comparison.left_out]
+    found = [
+        Table.of("Not ranked", ["what", "why"], left_out),
+        Table.of("Notes", ["note"], [[each] for each in comparison.notes]),
+        *(table for dataset in comparison.datasets for table in _dataset_tables(dataset)),
+    ]
+    return [each for each in found if each.rows]
+
+
+def _dataset_tables(dataset: DataSet) -> Iterator[Table]:
+    yield Table.of(
+        f"{dataset.name}: {dataset.n_targets:,} targets from index {dataset.first_target}, "
+        f"in {dataset.n_sequences:,} sequences",
+        ["preset", "tier", "certificate", "why"],
+        [[each.preset, each.tier, each.certificate, each.reason or ""] for each in dataset.presets],
+    )
+    for ranking in dataset.rankings:
+        metric = metrics()[ranking.metric]
+        shown = {"tier": ", {} tier", "c": ", c = {}", "h": ", h = {}"}
+        under = "".join(shown.get(key, "").format(each) for key, each in ranking.conditions.items())
+        yield Table.of(
+            f"{dataset.name}: {metric.title}{under} ({metric.direction} is better)",
+            ["rank", "preset", "mean ± sd", "n", "less the best [interval]", "resolved", "note"],
+            [_row(cell, ranking) for cell in ranking.cells],
+        )
+
+
+def _row(cell: Cell, ranking: Ranking) -> list[str]:
+    ranks = {each.preset: each.rank for each in ranking.cells}
+    behind = [each for each in ranking.differences if each.a == cell.preset]
+    gap = resolved = ""
+    if behind:
+        best = behind[0]
+        gap = f"{best.difference:+.3g} [{best.low:.3g}, {best.high:.3g}]"
+        beaten_by = ", ".join(str(ranks[each.b]) for each in behind if each.resolved)
+        resolved = f"behind {beaten_by}" if beaten_by else "no"
+    reasons = dict.fromkeys(each.reason for each in (cell, *behind) if each.reason)
+    value = number(cell.mean) + ("" if cell.sd is None else f" ± {cell.sd:.2g}")
+    return [
+        str(cell.rank or "–"),
+        cell.preset,
+        value,
+        str(cell.n),
+        gap,
+        resolved,
+        "; ".join(reasons),
+    ]
