@@ -13,6 +13,7 @@ from numpy.polynomial import chebyshev
 from stppcheck.spec.contract import Floats, Ints
 
 DEGREE = 12
+_IN_CACHE = 2**14
 _NODES = chebyshev.chebpts2(DEGREE + 1)
 _TO_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(_NODES, DEGREE)).T
 _TO_ANTIDERIVATIVE = chebyshev.chebint(_TO_COEFFICIENTS, lbnd=-1, axis=1)
@@ -36,24 +37,36 @@ class Antiderivative:
 
     def __call__(self, x: Floats) -> Floats:
         """The integrals (R, G) up to x (R, G), which is clipped to the range."""
-        rows, panel = _locate(self.edges, x)
-        low, high = self.edges[rows, panel], self.edges[rows, panel + 1]
+        panel = _locate(self.edges, x)
+        low, high = self.edges[:, :-1].take(panel), self.edges[:, 1:].take(panel)
         z = np.clip(2 * (x - low) / np.where(high > low, high - low, 1.0) - 1, -1, 1)
-        return self.totals[rows, panel] + _evaluate(self.series[rows, panel], z)
+        return self.totals[:, :-1].take(panel) + _evaluate(_by_term(self.series), panel, z)
 
     def error(self, x: Floats) -> Floats:
-        rows, panel = _locate(self.edges, x)
-        return self.errors[rows, panel + 1]
+        return self.errors[:, 1:].take(_locate(self.edges, x))
 
     def inverse(self, areas: Floats) -> Floats:
         """Where (R, G) a non-negative integrand's integral reaches `areas`; +inf if never."""
-        rows, panel = _locate(self.totals, areas)
-        series, rest = self.series[rows, panel], areas - self.totals[rows, panel]
-        z = np.zeros_like(areas)
-        for step in 0.5 ** np.arange(1, 41):
-            z += np.where(_evaluate(series, z) < rest, step, -step)
-        low, high = self.edges[rows, panel], self.edges[rows, panel + 1]
+        panel = _locate(self.totals, areas)
+        rest = areas - self.totals[:, :-1].take(panel)
+        z = _solve(_by_term(self.series), panel.ravel(), rest.ravel()).reshape(areas.shape)
+        low, high = self.edges[:, :-1].take(panel), self.edges[:, 1:].take(panel)
         return np.where(areas > self.totals[:, -1:], np.inf, low + (high - low) * (z + 1) / 2)
+
+    def take(self, rows: Ints) -> "Antiderivative":
+        return Antiderivative(
+            self.edges[rows], self.totals[rows], self.errors[rows], self.series[rows]
+        )
+
+    def integrand(self) -> "Antiderivative":
+        """The polynomials that were integrated. If they never fall, they are the antiderivative
+        of their own slope, to be read and inverted alike. The errors remain the integral's."""
+        half = np.diff(self.edges)[..., None] / 2
+        series = chebyshev.chebder(self.series, axis=2) / np.where(half > 0, half, np.inf)
+        starts = chebyshev.chebval(-1, np.moveaxis(series, 2, 0))
+        totals = np.maximum.accumulate(np.hstack([starts[:, :1], series.sum(axis=2)]), axis=1)
+        series[..., 0] -= starts
+        return Antiderivative(self.edges, totals, self.errors, series)
 
 
 def integrate(
@@ -120,11 +133,45 @@ def _panels(integrand: Integrand, rows: Ints, low: Floats, high: Floats) -> tupl
         return values @ _TO_ANTIDERIVATIVE, error
 
 
-def _locate(edges: Floats, x: Floats) -> tuple[Ints, Ints]:
-    panel = [np.searchsorted(row[1:-1], values) for row, values in zip(edges, x, strict=True)]
-    return np.arange(len(edges))[:, None], np.array(panel)
+def _locate(edges: Floats, x: Floats) -> Ints:
+    """The panel that holds each x (R, G), counted through all rows: a binary search in each."""
+    starts, count = edges[:, :-1].ravel(), edges.shape[1] - 1
+    panel = np.repeat(np.arange(len(x)) * count, x.shape[1]).reshape(x.shape)
+    while count > 1:
+        panel += count // 2 * (starts.take(panel + count // 2) < x)
+        count -= count // 2
+    return panel
 
 
-def _evaluate(series: Floats, z: Floats) -> Floats:
-    with np.errstate(invalid="ignore"):
-        return np.asarray(chebyshev.chebval(z, np.moveaxis(series, -1, 0), tensor=False))
+def _by_term(series: Floats) -> Floats:
+    return np.ascontiguousarray(series.reshape(-1, series.shape[2]).T)
+
+
+def _evaluate(terms: Floats, panel: Ints, z: Floats) -> Floats:
+    """Clenshaw's recurrence, which needs only one term of each point's series at a time."""
+    twice, current, previous = 2 * z, np.zeros_like(z), np.zeros_like(z)
+    with np.errstate(invalid="ignore", over="ignore"):
+        for term in terms[:0:-1]:
+            current, previous = twice * current - previous + term.take(panel), current
+        return z * current - previous + terms[0].take(panel)
+
+
+def _solve(terms: Floats, panel: Ints, values: Floats) -> Floats:
+    """Where in [−1, 1] each series, rising from 0, has its value: Newton's method in a bracket."""
+    with np.errstate(all="ignore"):
+        slopes = chebyshev.chebder(terms)
+        roots = np.nan_to_num(2 * values / terms.sum(axis=0)[panel] - 1).clip(-1, 1)
+        for first in range(0, len(roots), _IN_CACHE):
+            left = np.arange(first, min(first + _IN_CACHE, len(roots)))
+            low, high = np.full(len(left), -1.0), np.ones(len(left))
+            for _ in range(60):
+                z, own = roots[left], panel[left]
+                excess = _evaluate(terms, own, z) - values[left]
+                low, high = np.where(excess < 0, z, low), np.where(excess < 0, high, z)
+                newton = z - excess / _evaluate(slopes, own, z)
+                step = np.where((low <= newton) & (newton <= high), newton, (low + high) / 2)
+                roots[left], moving = step, np.abs(step - z) > 1e-11
+                left, low, high = left[moving], low[moving], high[moving]
+                if not len(left):
+                    break
+    return roots

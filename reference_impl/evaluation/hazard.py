@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from numpy.polynomial import chebyshev
 
 from stppcheck.reference_impl.evaluation.model import Model, checked
 from stppcheck.reference_impl.quadrature import Antiderivative, integrate
@@ -52,8 +51,7 @@ class Hazard:
         return -np.expm1(-self._at_end)
 
     def take(self, rows: Ints) -> Hazard:
-        parts = (getattr(self.table, each.name)[rows] for each in fields(self.table))
-        return replace(self, contexts=self.contexts.take(rows), table=Antiderivative(*parts))
+        return replace(self, contexts=self.contexts.take(rows), table=self.table.take(rows))
 
     @property
     def _is_squashed(self) -> bool:
@@ -107,13 +105,13 @@ def _tabulate(model: Model, contexts: Contexts, edges: Floats) -> Antiderivative
         values = model.ground_intensity(contexts.take(rows), np.maximum(tau, 1e-18 * typical))
         return np.minimum(values, 1e100)
 
-    def raised(rows: Ints, tau: Floats) -> Floats:
+    def squashed(rows: Ints, tau: Floats) -> Floats:
         values = model.preset.cumulative_hazard(contexts.take(rows), tau)
-        return 1 + _squash(np.clip(checked("cumulative_hazard", values), -1, 1e300))
+        return _squash(np.clip(checked("cumulative_hazard", values), -1, 1e300))
 
     if model.has("cumulative_hazard"):
-        integral = integrate(raised, edges, 0.0, tolerance, MAX_PANELS)
-        table, scale = _integrand_less_one(integral), integral.totals[:, 1:]
+        integral = integrate(squashed, edges, 0.0, tolerance, MAX_PANELS)
+        table, scale = integral.integrand(), integral.totals[:, 1:]
     else:
         integral = table = integrate(ground, edges, tolerance, tolerance, MAX_PANELS)
         scale = 1 + integral.totals[:, 1:]
@@ -121,21 +119,10 @@ def _tabulate(model: Model, contexts: Contexts, edges: Floats) -> Antiderivative
     return table
 
 
-def _integrand_less_one(integral: Antiderivative) -> Antiderivative:
-    """The polynomials that were integrated, less 1, as a table that can be read and inverted."""
-    half = np.diff(integral.edges)[..., None] / 2
-    series = chebyshev.chebder(integral.series, axis=2) / np.where(half > 0, half, 1.0)
-    starts = np.where(half[..., 0] > 0, chebyshev.chebval(-1, np.moveaxis(series, 2, 0)), 0.0)
-    ends = np.maximum.accumulate(series.sum(axis=2), axis=1)
-    series[..., 0] -= starts
-    totals = np.hstack([starts[:, :1], ends]) - 1
-    return Antiderivative(integral.edges, totals, integral.errors, series)
-
-
 def _squash(hazard: Floats) -> Floats:
-    """Λ where it is small and its logarithm where it is large, so that its error is relative."""
-    return KNEE * np.log1p(hazard / KNEE)
+    """1 + Λ, bending into a logarithm, so that an error relative to it is one relative to 1 + Λ."""
+    return 1 + KNEE * np.log1p(hazard / KNEE)
 
 
 def _unsquash(values: Floats) -> Floats:
-    return KNEE * np.expm1(values / KNEE)
+    return KNEE * np.expm1((values - 1) / KNEE)

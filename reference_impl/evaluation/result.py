@@ -8,7 +8,7 @@ import numpy as np
 
 from stppcheck.reference_impl.evaluation.settings import reported
 from stppcheck.reference_impl.evaluation.summaries import Columns
-from stppcheck.reference_impl.files import atomic, write_json
+from stppcheck.reference_impl.files import atomic, evaluation_page, write_json
 from stppcheck.spec.errors import InputError
 
 # In the order in which they are written, so that a summary proves that the rest is there.
@@ -19,7 +19,6 @@ DOCUMENTS = {
     "metrics": "metrics.json",
     "summary": "summary.json",
 }
-PAGE = "report.html"
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,7 +63,8 @@ def per_event_file(metric: str) -> str:
 
 def claim(directory: Path, force: bool) -> list[Path]:
     """Makes the folder, and returns the earlier files that may be replaced, summary first."""
-    names = [*reversed(DOCUMENTS.values()), PAGE, *(f"{name}.npz" for name in ARCHIVES)]
+    page = evaluation_page(directory).name
+    names = [*reversed(DOCUMENTS.values()), page, *(f"{name}.npz" for name in ARCHIVES)]
     paths = [directory / name for name in (*names, *map(per_event_file, reported()))]
     try:
         directory.mkdir(parents=True, exist_ok=True)
