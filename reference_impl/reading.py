@@ -21,7 +21,7 @@ class Reading:
     time_column: str | None = _option("NAME", "The catalogue's column of times or dates.")
     x_column: str | None = _option("NAME", "The column of the first coordinate.")
     y_column: str | None = _option("NAME", "The column of the second coordinate.")
-    sequence_column: str | None = _option("NAME", "The column that names each row's sequence.")
+    sequence_column: str | None = _option("NAME", "The column of sequence labels, or 'none'.")
     date_order: str | None = _option("dmy|mdy|ymd", "How to read a date such as 01/02/2024.")
     decimal: str | None = _option("point|comma", "The decimal mark of a number such as 1,234.")
     origin: str | None = _option(
@@ -33,6 +33,8 @@ class Reading:
             value, allowed = getattr(self, each.name), each.metadata["metavar"].split("|")
             if len(allowed) > 1 and value not in (None, *allowed):
                 raise InputError(f"{flag(each.name)} is {value!r}; expected {' or '.join(allowed)}")
+        if (self.x_column is None) != (self.y_column is None):
+            raise InputError("give --x-column and --y-column together")
 
     @classmethod
     def options(cls) -> dict[str, dict[str, str]]:
