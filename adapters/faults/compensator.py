@@ -1,0 +1,135 @@
+"""Compensators that are not the integral of the intensity."""
+
+import numpy as np
+
+from stppcheck.adapters.faults.parts import Fault, Scaled, only
+from stppcheck.adapters.presets.etas import Etas
+from stppcheck.adapters.presets.events import Past
+from stppcheck.adapters.presets.hawkes import GivenHawkes
+from stppcheck.adapters.presets.quadrature import Quadrature
+from stppcheck.adapters.presets.rmtpp import Rmtpp
+from stppcheck.spec.contract import Contexts, Floats
+
+
+class StartsAboveZero(Fault, Scaled):
+    """A learned compensator ends in a softplus, and its value at 0 is not subtracted."""
+
+    caught_by = "compensator-starts-at-zero"
+    cause = "subtract"
+
+    def hazard(self, state: Floats, tau: Floats) -> Floats:
+        return super().hazard(state, tau) + np.logaddexp(0, -9)
+
+
+@only("cumulative_hazard")
+class DipsOnce(Fault, Scaled):
+    """A learned compensator is not held monotone, and falls for a short while."""
+
+    caught_by = "compensator-never-falls"
+    cause = "monotone"
+
+    def hazard(self, state: Floats, tau: Floats) -> Floats:
+        hazards = super().hazard(state, tau)
+        return hazards - 0.3 * np.exp(-(((hazards - 2) / 0.2) ** 2))
+
+
+class CompensatorInRawTime(Fault, Scaled):
+    """The standardised rate is multiplied by the raw wait."""
+
+    caught_by = "compensator-integrates-intensity"
+    cause = "ratio is 45"
+
+    def hazard(self, state: Floats, tau: Floats) -> Floats:
+        return super().hazard(state, tau * self.time_scale)
+
+
+class CompensatorWithoutBackground(Fault, GivenHawkes):
+    """Only the triggered part is integrated."""
+
+    caught_by = "compensator-integrates-intensity"
+    cause = "background"
+
+    def hazard(self, state: Past, tau: Floats) -> Floats:
+        return self.triggered_hazard(state, tau)
+
+
+class GradientOfBatchMean(Fault, Scaled):
+    """The intensity is the gradient of the batch's mean compensator, not of its sum."""
+
+    caught_by = "compensator-integrates-intensity"
+    cause = "batch"
+
+    def ground_intensity(self, contexts: Contexts, tau: Floats) -> Floats:
+        return super().ground_intensity(contexts, tau) / len(contexts)
+
+
+class DensityForIntensity(Fault, GivenHawkes):
+    """The density of the wait is returned as its intensity."""
+
+    caught_by = "compensator-integrates-intensity"
+    cause = "density"
+
+    def ground_intensity(self, contexts: Contexts, tau: Floats) -> Floats:
+        survival = np.exp(-self.cumulative_hazard(contexts, tau))
+        return super().ground_intensity(contexts, tau) * survival
+
+
+class EndsWeighedFully(Fault, Quadrature):
+    """The mean of 8 evenly spaced nodes, both ends included, stands for the integral."""
+
+    caught_by = "compensator-integrates-intensity"
+    cause = "too coarse"
+
+    def rule(self) -> tuple[Floats, Floats]:
+        return np.linspace(0, 1, self.panels), np.full(self.panels, 1 / self.panels)
+
+
+class FixedNodesOnOmori(Fault, Etas):
+    """A 32-node Gauss rule is called exact, and misses the kernel's spike."""
+
+    caught_by = "compensator-integrates-intensity"
+    cause = "too coarse"
+
+    def triggered_hazard(self, state: Past, tau: Floats) -> Floats:
+        nodes, weights = np.polynomial.legendre.leggauss(32)
+        rates = [self.triggered_rate(state, tau * (1 + node) / 2) for node in nodes]
+        return np.asarray(tau * np.average(rates, axis=0, weights=weights))
+
+
+class CompensatorClamped(Fault, Scaled):
+    """The compensator is held at 50, so that exp(−Λ) cannot underflow."""
+
+    caught_by = "compensator-integrates-intensity"
+    cause = "held near 50"
+
+    def hazard(self, state: Floats, tau: Floats) -> Floats:
+        return np.minimum(super().hazard(state, tau), 50)
+
+
+class InvertsWrongCompensator(Fault, Scaled):
+    """The compensator is 10% high, and the sampler inverts it, so its own draws look uniform."""
+
+    caught_by = "pit-is-uniform"
+    cause = "different processes"
+
+    def hazard(self, state: Floats, tau: Floats) -> Floats:
+        return 1.1 * super().hazard(state, tau)
+
+    def invert_hazard(self, state: Floats, hazards: Floats) -> Floats:
+        return super().invert_hazard(state, hazards / 1.1)
+
+
+class LevelsOffUndeclared(Fault, Rmtpp):
+    """The compensator levels off, and the preset does not say so."""
+
+    caught_by = "defective-is-declared"
+    cause = "defective = True"
+    defective = False
+
+
+class ProperButDeclaredDefective(Fault, GivenHawkes):
+    """A proper law claims to be defective, which would excuse missing mass."""
+
+    caught_by = "defective-is-declared"
+    cause = "defective = False"
+    defective = True

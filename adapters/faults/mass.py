@@ -1,0 +1,176 @@
+"""Densities that do not integrate to 1."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from stppcheck.adapters.faults.parts import Fault, Scaled, only
+from stppcheck.adapters.presets.etas import Etas, PowerLaws
+from stppcheck.adapters.presets.places import Gaussians, Law
+from stppcheck.adapters.presets.rmtpp import Rmtpp
+from stppcheck.adapters.presets.wave import BoxedGaussians, Wave
+from stppcheck.spec.contract import Contexts, Floats, Ints
+
+# What standardising divides an area by: the product of the data's standard deviations.
+AREA = float(np.vstack([each.locations for each in Scaled().examples]).std(axis=0).prod())
+
+
+@dataclass
+class Weighted(Law):
+    """A law whose density is multiplied by a constant."""
+
+    law: Law
+    factor: float
+
+    def log_density(self, points: Floats) -> Floats:
+        return self.law.log_density(points) + float(np.log(self.factor))
+
+    def draw(self, rows: Ints, rng: np.random.Generator) -> Floats:
+        return self.law.draw(rows, rng)
+
+
+class JacobianMissing(Fault, Scaled):
+    """Every route gives the density of standardised places, so they all agree."""
+
+    caught_by = "spatial-density-integrates-to-one"
+    cause = "standardising is missing"
+
+    def places(self, state: Floats, tau: Floats) -> Law:
+        return Weighted(super().places(state, tau), AREA)
+
+
+class JacobianSign(Fault, Scaled):
+    """The log of the scales is added where it must be subtracted."""
+
+    caught_by = "spatial-density-integrates-to-one"
+    cause = "wrong sign"
+
+    def places(self, state: Floats, tau: Floats) -> Law:
+        return Weighted(super().places(state, tau), AREA**2)
+
+
+class JacobianTwice(Fault, Scaled):
+    """The model and its adapter both convert to raw units."""
+
+    caught_by = "spatial-density-integrates-to-one"
+    cause = "twice"
+
+    def places(self, state: Floats, tau: Floats) -> Law:
+        return Weighted(super().places(state, tau), 1 / AREA)
+
+
+class WeightsFloored(Fault, Scaled):
+    """Each of three mixture weights gets 0.002 added after the softmax."""
+
+    caught_by = "spatial-density-integrates-to-one"
+
+    def places(self, state: Floats, tau: Floats) -> Law:
+        law = super().places(state, tau)
+        assert isinstance(law, Gaussians)
+        law.log_shares = np.logaddexp(law.log_shares, np.log(0.002))
+        return law
+
+
+class CutWithoutRenormalising(Fault, Wave):
+    """Kernels are cut to the box, and keep the normalising constant of the plane."""
+
+    caught_by = "spatial-density-integrates-to-one"
+    cause = "outside the domain"
+
+    def offspring(self, parents: Floats, ages: Floats) -> Gaussians:
+        law = super().offspring(parents, ages)
+        assert isinstance(law, BoxedGaussians)
+        law.kept = np.ones_like(law.kept)
+        return law
+
+
+class CutPowerLaws(PowerLaws):
+    def log_bump(self, squares: Floats) -> Floats:
+        return np.where(squares < 10**2, super().log_bump(squares), -np.inf)
+
+
+class PowerLawCutOff(Fault, Etas):
+    """A neighbour search drops parents beyond 10 spreads, and their tails with them."""
+
+    caught_by = "spatial-density-integrates-to-one"
+    cause = "shortfall"
+
+    def scatter(self, log_weights: Floats, parents: Floats, ages: Floats) -> Gaussians:
+        return CutPowerLaws(log_weights, parents, np.full(2, self.spread), self.tail)
+
+
+@only("intensity_grid", "ground_intensity")
+class GroundOverThePlane(Fault, Wave):
+    """The ground intensity counts offspring that fall outside the box."""
+
+    caught_by = "intensity-integrates-to-ground"
+
+    def ground_intensity(self, contexts: Contexts, tau: Floats) -> Floats:
+        return self.rate + super(Wave, self).triggered_rate(self.encode(contexts), tau)
+
+
+@only("log_prob", "cumulative_hazard")
+class TimeJacobianMissing(Fault, Scaled):
+    """The score is the density of the standardised wait."""
+
+    caught_by = "nll-has-the-wait-density"
+    cause = "the time scale"
+
+    def score(self, state: Floats, waits: Floats, places: Floats) -> Floats:
+        return super().score(state, waits, places) + float(np.log(self.time_scale))
+
+
+@only("log_prob")
+class ScoredAfterUpdate(Fault, Scaled):
+    """An event is scored from the state that has already read it."""
+
+    caught_by = "nll-integrates-to-one"
+    cause = "its own target"
+
+    def score(self, state: Floats, waits: Floats, places: Floats) -> Floats:
+        return super().score(self.advance(state, waits, places), waits, places)
+
+
+@only("log_prob")
+class StandardisedScore(Fault, Scaled):
+    """The score of standardised waits and places is reported as raw."""
+
+    caught_by = "nll-integrates-to-one"
+    cause = "standardising is missing"
+
+    def score(self, state: Floats, waits: Floats, places: Floats) -> Floats:
+        log_scale = float(np.log(self.time_scale * AREA))
+        return super().score(state, waits, places) + log_scale
+
+
+@only("log_prob")
+class SpatialScoreAlone(Fault, Scaled):
+    """The wait never enters the score, so the mass grows without end."""
+
+    caught_by = "nll-integrates-to-one"
+    cause = "wait"
+
+    def score(self, state: Floats, waits: Floats, places: Floats) -> Floats:
+        return self.places(state, waits).log_density(places[:, None])[:, 0]
+
+
+@only("log_prob")
+class BoundCalledExact(Fault, Scaled):
+    """A variational bound, some 0.05 nats loose, is declared an exact likelihood."""
+
+    caught_by = "nll-integrates-to-one"
+    cause = "bound"
+
+    def score(self, state: Floats, waits: Floats, places: Floats) -> Floats:
+        return super().score(state, waits, places) - 0.05 * (1 + state[:, 1] ** 2)
+
+
+@only("log_prob")
+class DefectiveWithExcess(Fault, Rmtpp):
+    """The compensator is halved, and `defective` is no excuse for a mass above 1."""
+
+    caught_by = "nll-integrates-to-one"
+    cause = "excess"
+
+    def hazard(self, state: Floats, tau: Floats) -> Floats:
+        return super().hazard(state, tau) / 2

@@ -1,0 +1,78 @@
+"""The spec, the checks and the planted faults name one another, in both directions."""
+
+import json
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+from jsonschema import Draft202012Validator
+
+from stppcheck import conformance
+from stppcheck.adapters.faults import faults
+from stppcheck.adapters.scorers import ROW_FUNCTIONS
+from stppcheck.adapters.scorers.faults import FAULTS as SCORER_FAULTS
+from stppcheck.conformance.engine import checks
+from stppcheck.spec.contract import METHODS
+from stppcheck.spec.documents import ROOT, Needs, document, entries
+from stppcheck.spec.requirement import requirements
+
+REQUIREMENTS = requirements().values()
+CHAPTERS = sorted(path.relative_to(ROOT) for path in ROOT.glob("*/*.yaml"))
+
+
+def named(*gates):
+    return {name for gate in gates if gate for names in gate.alternatives for name in names}
+
+
+def test_each_requirement_names_the_function_that_checks_it():
+    registered = {key: check.__name__ for key, check in checks().items()}
+    assert registered == {each.id: each.check for each in REQUIREMENTS}
+
+
+def test_each_test_function_of_the_suite_cites_a_requirement():
+    functions = {
+        value
+        for path in Path(conformance.__file__).parent.glob("test_*.py")
+        for name, value in vars(import_module(f"{conformance.__name__}.{path.stem}")).items()
+        if name.startswith("test")
+    }
+    assert functions == set(checks().values())
+
+
+@pytest.mark.parametrize("subject", ["adapter", "scorer"])
+def test_each_must_has_a_fault_and_each_fault_a_requirement(subject):
+    planted = faults(with_torch=True).values() if subject == "adapter" else SCORER_FAULTS
+    levels = {each.id: each.level for each in REQUIREMENTS if each.subject == subject}
+    tripped = {each.caught_by for each in planted}
+    assert tripped <= set(levels)
+    assert [key for key in levels.keys() - tripped if levels[key] == "MUST"] == []
+
+
+@pytest.mark.parametrize("subject", ["adapter", "scorer"])
+def test_each_capability_that_is_needed_exists(subject):
+    derived = document("capabilities.yaml")
+    own = [each for each in REQUIREMENTS if each.subject == subject]
+    needed = named(*(gate for each in own for gate in (each.needs, each.unless)))
+    if subject == "scorer":
+        assert needed <= set(ROW_FUNCTIONS)
+    else:
+        needed |= named(*(Needs.parse(each.get("needs")) for each in derived.values()))
+        assert needed == {*METHODS, *derived}
+
+
+def test_each_tolerance_that_is_named_exists_and_each_is_named():
+    cited = {each.tolerance for each in REQUIREMENTS if each.tolerance}
+    assert cited == set(document("tolerances.yaml"))
+
+
+@pytest.mark.parametrize("chapter", CHAPTERS, ids=str)
+def test_each_chapter_passes_its_metaschema(chapter):
+    schema = json.loads((ROOT / "metaschemas" / f"{chapter.parent}.json").read_bytes())
+    Draft202012Validator.check_schema(schema)
+    Draft202012Validator(schema).validate(document(str(chapter)))
+
+
+@pytest.mark.parametrize("folder", sorted({str(each.parent) for each in CHAPTERS}))
+def test_no_id_is_used_twice(folder):
+    ids = [entry["id"] for _, entry in entries(folder)]
+    assert len(ids) == len(set(ids))
