@@ -79,7 +79,8 @@ def file_formats() -> dict[str, FileFormat]:
 def _parse(chapter: str, entry: dict[str, Any]) -> FileFormat:
     arrays = [ArraySpec(**each) for each in entry.get("arrays", [])]
     identities = [Identity(**each) for each in entry.get("identities", [])]
-    return FileFormat(**entry | {"chapter": chapter, "arrays": arrays, "identities": identities})
+    parsed: dict[str, Any] = {"chapter": chapter, "arrays": arrays, "identities": identities}
+    return FileFormat(**entry | parsed)
 
 
 @cache

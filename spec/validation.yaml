@@ -92,6 +92,10 @@ findings:
     severity: error
     meaning: The raw NLL is not the normalised NLL plus the log of the Jacobian.
     advice: Convert with NLL_raw = NLL_normalised + log(σ_t σ_x σ_y). The sign is plus.
+  - id: implausible-nll
+    severity: warning
+    meaning: The test NLL is far from the same run's NLL by its training route.
+    advice: Ask for the rows of an evaluation. Very short sequences can explain the gap.
   - id: approximate-labelled-exact
     severity: error
     meaning: An approximate NLL is labelled exact.

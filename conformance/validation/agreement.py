@@ -45,7 +45,9 @@ def rows_agree(stored: NDArray[Any], expected: NDArray[Any], within: Tolerance) 
     """Row by row. NaN agrees with NaN, and an infinity with the same infinity."""
     if stored.dtype.kind != "f":
         return np.asarray(stored == expected)
-    return np.isclose(stored, expected, within.relative, within.absolute, equal_nan=True)
+    return np.asarray(
+        np.isclose(stored, expected, within.relative, within.absolute, equal_nan=True)
+    )
 
 
 def leaves(value: Any, keys: tuple[Key, ...] = ()) -> Iterator[tuple[tuple[Key, ...], Any]]:

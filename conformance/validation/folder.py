@@ -49,10 +49,12 @@ class File:
     ) -> Finding:
         """A finding at `place`: the keys of a JSON path, or an array and its row as text."""
         where = place if isinstance(place, str) else json_path(self.root + place)
-        values = [
+        claimed, recomputed = (
             each.tolist() if hasattr(each, "tolist") else each for each in (claimed, recomputed)
-        ]
-        return Finding(code, str(self.path), where, message, *values, involves=frozenset(involves))
+        )
+        return Finding(
+            code, str(self.path), where, message, claimed, recomputed, (), frozenset(involves)
+        )
 
     def unchecked(self, reason: str) -> Unchecked:
         return Unchecked(str(self.path), reason)
@@ -103,7 +105,7 @@ class File:
                 f"{message}: its shape differs",
                 stored.shape,
                 expected.shape,
-                EVERYTHING,
+                [*involves, *EVERYTHING],
             )
 
     def reject_rows(

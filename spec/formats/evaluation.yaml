@@ -25,6 +25,14 @@
         does not rise from c to 4c.
       check: contexts:rows
       needs: [per-context]
+      parameters:
+        together:  # the groups of arrays that each writer stores whole, or not at all
+          ours:
+            - [seq, wait, x, "y"]
+            - &temporal [crps_exact, pit_exact, pit_grid, lambda_grid_at_y, surv_at_c, surv_at_taumax]
+          seahorse:
+            - [d_lambda, log_lambda, log_ps]
+            - *temporal
     - statement: The sequences, their events and their hash are those of the test data.
       check: contexts:data
       needs: [per-context, test]

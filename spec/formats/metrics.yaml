@@ -35,11 +35,9 @@
         A value is the mean of its rows; the root mean square for an RMSE, and the KS distance for
         `temporal_pit`. It leaves out no row but those that lack history, unless it counts them.
       check: metrics:values
-    - statement: The rows are those of a `per_context.npz` in the same folder.
-      check: metrics:contexts
-      needs: [per-context]
-      parameters:
-        arrays: {test_nll: nll_v1, temporal_crps: smp_t_crps_fair, spatial_energy_score: smp_s_es_marg, kde_nll: smp_kde_nll}
+    - statement: Our rows and values are those of the evaluation in the same folder.
+      check: profile:read_off
+      needs: [evaluation-summary, per-context]
     - statement: A value that is one point of its curve equals that point.
       check: metrics:curves
       parameters:

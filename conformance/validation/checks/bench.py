@@ -57,8 +57,8 @@ def runs(results: File, folder: Folder) -> Outcomes:
 def index(results: File, folder: Folder) -> Outcomes:
     file = folder["bench-cell-index"]
     if len(file.content) != len(results.content):
-        message, sizes = "has not one row for each run", map(len, (file.content, results.content))
-        yield file.finding("records-disagree", (), message, *sizes, involves=EVERYTHING)
+        message, sizes = "has not one row for each run", (len(file.content), len(results.content))
+        yield file.finding("records-disagree", (), message, *sizes, EVERYTHING)
         return
     for row, (listed, run) in enumerate(zip(file.content, results.content, strict=True)):
         shared = {
@@ -68,6 +68,8 @@ def index(results: File, folder: Folder) -> Outcomes:
 
 
 def tables(results: File, folder: Folder, decimals: int) -> Outcomes:
+    if not folder.has("bench-table"):
+        yield results.unchecked("its tables, which are not beside it")
     for table in folder.sound("bench-table"):
         rows_of = defaultdict(list)
         for row, run in enumerate(results.content):

@@ -19,7 +19,7 @@ from stppcheck.reference_impl.evaluation.summaries import (
     row_set,
     summarise,
 )
-from stppcheck.spec.contract import Bools, NllKind
+from stppcheck.spec.contract import Bools, Floats, NllKind
 from stppcheck.spec.metric import metrics
 from stppcheck.spec.tolerance import tolerance
 
@@ -31,24 +31,29 @@ def section(summary: File, folder: Folder) -> Outcomes:
     from stppcheck.reference_impl.evaluation.calibration import per_target
 
     file, contexts = folder["per-target"], folder["per-context"].content
-    if "calibration" not in summary.content:
+    if "calibration" not in summary.content or not {"wait", "target"} <= contexts.keys():
         return
     common = row_set("common", contexts, summary.at("config", "common_min_target"))
-    message = "is not the common set's"
-    moved = [*file.expect_rows("target", contexts["target"][common], message, "broken-index")]
-    if moved:
-        yield moved[0].involving(*EVERYTHING)
+    if len(file.content["pit"]) != common.sum():
+        sizes = len(file.content["pit"]), common.sum()
+        yield file.finding(
+            "broken-index", "pit", "has not one row for each common target", *sizes, EVERYTHING
+        )
         return
     medians = np.full(len(common), np.nan)
     medians[common] = file.content["q50_raw"]
     copies = per_target(contexts | {"q50_raw": medians}, common, summary.at("config", "c"))
     for name, expected in copies.items():
-        message, involves = "does not follow from per_context.npz", ["calibration", "c"]
+        message, involves = "does not follow from per_context.npz", [*contexts, *file.content, "c"]
         if name in file.content:
             yield from file.expect_rows(name, expected, message, involves=involves)
-    yield from (each.involving("calibration") for each in _quantiles_in_order(file))
-    expected = summarise("calibration", file.content)
-    yield from mismatches(summary, ("calibration",), "calibration", expected, file.content)
+        else:
+            message = "the array is missing"
+            yield file.finding("schema-violation", name, message, involves=[name, *involves])
+    yield from _quantiles_in_order(file)
+    block = summarise("calibration", file.content)
+    wrong = mismatches(summary, ("calibration",), "calibration", block, file.content)
+    yield from (each.involving("calibration") for each in wrong)
 
 
 def _quantiles_in_order(file: File) -> Iterator[Finding]:
@@ -79,7 +84,7 @@ def settings(summary: File, folder: Folder) -> Outcomes:
     yield from summary.expect(("evaluation_binding",), shared, message, involves=["binding"])
     if c := summary.at("c_raw"):
         derived = {"c_hours": c * _hours(summary), "tau_max_raw": c * summary.at("tau_factor")}
-        yield from summary.expect((), derived, "does not follow from c", involves=["c", "hours"])
+        yield from summary.expect((), derived, "does not follow from c", involves=EVERYTHING)
     scales = summary.at("coordinate_transform") or {}
     if {"time_scale", "space_scale"} <= scales.keys():
         key = "log_raw_volume_per_normalized_volume"
@@ -213,7 +218,7 @@ def _checks(file: File, columns: Columns) -> dict[str, Any]:
         }
         found["crps_scope"] = {"n_crps_targets": int(columns["crps_subset_mask"].sum())}
     if file.at(_REPRODUCTION, "n") is not None:
-        nll = columns["nll_campaign_path"]
+        nll = _nll(columns)
         found[_REPRODUCTION] = {
             "n": len(nll),
             "mean_nll_here": average(nll),
@@ -222,11 +227,15 @@ def _checks(file: File, columns: Columns) -> dict[str, Any]:
     return found
 
 
+def _nll(columns: Columns) -> Floats:
+    return columns.get("nll_campaign_path", np.full(len(columns["pit"]), np.nan))
+
+
 def routes(summary: File, folder: Folder, grid_error: float) -> Outcomes:
     columns = folder["per-target"].content
     kind: NllKind = "exact" if summary.at("nll_path") == "closed_form" else "exact_ode"
-    nll = np.abs(columns.get("nll_campaign_path", np.zeros(1)))
-    allowed = float(tolerance("routes", kind, "float32").at(quantile(nll, 1)))
+    nll = _nll(columns)
+    allowed = float(tolerance("routes", kind, "float32").at(quantile(np.abs(nll), 1)))
     stored = [("checks_max", key) for key in summary.at("checks_max") if key.startswith("check_")]
     for place in [*stored, (_REPRODUCTION, "max_abs_diff"), (_REPRODUCTION, "mean_abs_diff")]:
         if (summary.at(*place) or 0) > allowed:
@@ -234,16 +243,18 @@ def routes(summary: File, folder: Folder, grid_error: float) -> Outcomes:
             yield summary.finding(
                 "routes-disagree", place, message, summary.at(*place), None, ["routes"]
             )
-    yield from _campaign_nll(summary, average(columns.get("nll_campaign_path", nll * np.nan)))
+    yield from _campaign_nll(summary, average(nll))
     if "c_raw" in summary.content:
         inside = columns["y_raw"] <= summary.at("tau_max_raw")
         hazards = {name: columns[name][inside] for name in ("lambda_grid_at_y", "d_lambda")}
-        place, within = (
-            ("check_grid_vs_nll_compensator",),
-            tolerance("compensator", kind, "float32"),
-        )
+        within = tolerance("compensator", kind, "float32")
         yield from tabulated_hazard(
-            summary, place, hazards, within, grid_error, summary.at("tau_grid_n")
+            summary,
+            ("check_grid_vs_nll_compensator",),
+            hazards,
+            within,
+            grid_error,
+            summary.at("tau_grid_n"),
         )
 
 
@@ -259,6 +270,4 @@ def _campaign_nll(summary: File, mean: float) -> Iterator[Finding]:
     if summary.at("n_targets_scored") == summary.at("n_targets_total"):
         expected["campaign_raw_next_event_nll"] = mean
     within = replace(FLOAT64, absolute=FLOAT64.absolute + gap)
-    yield from summary.expect(
-        (), expected, message, "summary-mismatch", ["nll_campaign_path"], within
-    )
+    yield from summary.expect((), expected, message, "summary-mismatch", [_REPRODUCTION], within)

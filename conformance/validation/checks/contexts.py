@@ -11,7 +11,7 @@ from stppcheck.conformance.validation.findings import EVERYTHING, Finding
 from stppcheck.conformance.validation.folder import File, Folder, Outcomes
 from stppcheck.reference_impl.evaluation.summaries import difference, quantile
 from stppcheck.reference_impl.scoring import time_rescaling_pit
-from stppcheck.spec.contract import Contexts, Floats, Ints
+from stppcheck.spec.contract import Contexts, Floats, Ints, Precision
 from stppcheck.spec.metric import metrics
 from stppcheck.spec.tolerance import Tolerance, tolerance
 
@@ -45,7 +45,8 @@ def index(summary: File, folder: Folder) -> Outcomes:
     if "sampled" in rows.content:
         sampled = defined & (np.arange(len(defined)) % summary.at("config", "ctx_stride") == 0)
         message = "is not every `ctx_stride`-th row that is defined"
-        yield from rows.expect_rows("sampled", sampled, message, "broken-index", EVERYTHING)
+        involves = ["samples", *EVERYTHING]
+        yield from rows.expect_rows("sampled", sampled, message, "broken-index", involves)
     if is_ours(summary):
         size, most = summary.at("data", "test"), summary.at("data", "max_seqs")
         if most is None or most >= size["n_sequences"]:
@@ -56,8 +57,13 @@ def index(summary: File, folder: Folder) -> Outcomes:
             yield summary.unchecked("the sequences after `max_seqs`, which were not scored")
 
 
-def rows(summary: File, folder: Folder) -> Outcomes:
+def rows(summary: File, folder: Folder, together: dict[str, list[list[str]]]) -> Outcomes:
     file = folder["per-context"]
+    for group in together["ours" if is_ours(summary) else "seahorse"]:
+        absent = [name for name in group if name not in file.content]
+        if 0 < len(absent) < len(group):
+            message = "the array is missing, though those written with it are here"
+            yield file.finding("schema-violation", absent[0], message, involves=absent)
     yield from _sum(file, "d_lambda", "nll_v1", "log_lambda", "NLL is not ΔΛ − log λ")
     yield from _sum(
         file, "log_lambda", "log_lambda_ground", "log_ps", "log λ is not log λ_g + log p"
@@ -113,7 +119,10 @@ def data(summary: File, folder: Folder) -> Outcomes:
     contexts = Contexts.before_targets(sequences)
     if not np.array_equal(file.content["seq"], contexts.row):
         stored, due = (_size(each) for each in (file.content["seq"], contexts.row))
-        message = "the rows are not the targets of the test data"
+        start = np.array_equal(file.content["seq"], contexts.row[: len(file.content["seq"])])
+        message = (
+            f"the rows are {'only the first' if start else 'not the'} targets of the test data"
+        )
         yield file.finding("data-mismatch", "seq", message, stored, due, ["data"])
         return
     waits, locations = contexts.targets()
@@ -129,7 +138,7 @@ def _size(sequence_of_row: Ints) -> str:
 
 def _tolerance(name: str, summary: File) -> Tolerance:
     """Seahorse's models compute in float32, and do not say so."""
-    precision = summary.at("adapter", "precision") or "float32"
+    precision: Precision = summary.at("adapter", "precision") or "float32"
     return tolerance(name, summary.at("adapter", "nll_kind"), precision)
 
 

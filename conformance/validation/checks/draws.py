@@ -40,11 +40,15 @@ def _index(folder: Folder) -> Iterator[Finding]:
     if draws:
         for name, expected in columns.items():
             yield from draws.expect_rows(name, expected, f"differs from {file.path.name}", code)
+        times, ends = draws.content["true_next_times"], draws.content["history_end_times"]
+        before = np.where(draws.content["target_event_index"] > 1, np.roll(times, 1), ends)
+        message = "is not the time of the target before"
+        yield from draws.expect_rows("history_end_times", before, message, within=FLOAT32)
         size = {"k_pred": draws.content["next_times"].shape[1]}
         yield from folder["metrics-manifest"].expect(("execution",), size, "is not the draws' K")
         for each in folder.sound("predictive-samples-manifest"):
             if each.path.parent == draws.path.parent:
-                yield from each.expect(("metadata",), counts | size, message, "summary-mismatch")
+                yield from each.expect(("metadata",), counts | size, "is not what the draws give")
 
 
 def scores(report: File, folder: Folder, standard_errors: float, **constants: Any) -> Outcomes:
@@ -175,9 +179,8 @@ def _coverage(draws: Columns, constants: dict[str, Any]) -> dict[str, Any]:
     distances = _distances(draws)
     if np.isnan(distances).any():
         return {}  # Seahorse's radii are then NaN, and the lost rows are reported
-    radii = np.geomspace(
-        *np.percentile(distances, constants["radius_percentiles"]), constants["radii"]
-    )
+    low, high = np.percentile(distances, constants["radius_percentiles"])
+    radii = np.geomspace(low, high, constants["radii"])
     shares = (distances.min(axis=1) < radii[:, None]).mean(axis=1)
     curve = {f"{radius:.4g}": share for radius, share in zip(radii, shares, strict=True)}
     return {"value": shares[len(radii) // 2], "curve": curve}

@@ -1,5 +1,7 @@
 """What the `summary.json` of an evaluation says about its run: state, settings and labels."""
 
+import numpy as np
+
 from stppcheck.conformance.validation.checks.sections import is_ours
 from stppcheck.conformance.validation.findings import EVERYTHING
 from stppcheck.conformance.validation.folder import File, Folder, Outcomes
@@ -40,13 +42,15 @@ def finished(summary: File, folder: Folder) -> Outcomes:
 def _begun(summary: File, folder: Folder) -> set[str]:
     """The sections that the run's own records, or its rows, show to have started."""
     begun = {"rollout"} if folder.has("rollout-rows") else set()
+    columns = rows.content if (rows := folder.get("per-context")) else {}
     if is_ours(summary):
         sections = summary.at("sections")
-        return (
-            begun | set(sections["run"]) | set(sections["requested"]) - set(sections["unavailable"])
-        )
-    rows = folder.get("per-context")
-    with_rows = {name for name, array in _SIGN_OF.items() if rows and array in rows.content}
+        begun |= {*sections["run"], *sections["requested"]} - set(sections["unavailable"])
+        has_common_set = (
+            columns.get("target", np.zeros(0)) >= summary.at("config", "common_min_target")
+        ).any()
+        return begun if has_common_set else begun - {"calibration"}
+    with_rows = {name for name, array in _SIGN_OF.items() if array in columns}
     return begun | with_rows | set(summary.at("timings_sec"))
 
 
@@ -63,7 +67,8 @@ def settings(summary: File, folder: Folder) -> Outcomes:
         copies |= {("intensity", name): config["intensity"][name] for name in ("grid", "slices")}
     for place, value in copies.items():
         if place[0] in summary.content:
-            yield from summary.expect(place, value, "differs from the same setting elsewhere")
+            message = "differs from the same setting elsewhere"
+            yield from summary.expect(place, value, message, involves=place[:1])
     end = config["c"] and metrics()["crps_grid"].parameters["span"] * config["c"]
     yield from summary.expect(("config", "tau_max"), end, "does not follow from c", involves=["c"])
     if "calibration" in summary.content:
@@ -105,7 +110,7 @@ def training_record(summary: File, folder: Folder) -> Outcomes:
         within = tolerance("routes", summary.at("adapter", "nll_kind"), "float32")
         message = "is not the evaluation's `nll_defined_mean`"
         yield from run.expect(
-            ("test_nll",), mean, message, involves=["nll_v1", "test_nll"], within=within
+            ("test_nll",), mean, message, involves=["nll_v1", f"{run.root} nll"], within=within
         )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from stppcheck.conformance.validation.agreement import FLOAT32, FLOAT64, is_finite
-from stppcheck.conformance.validation.findings import Finding
+from stppcheck.conformance.validation.findings import EVERYTHING, Finding
 from stppcheck.conformance.validation.folder import File, Folder, Outcomes
 from stppcheck.reference_impl.evaluation.summaries import average, kept, mean, root_mean_square
 from stppcheck.reference_impl.scoring import ks_distance
@@ -26,18 +26,25 @@ def per_event(folder: Folder) -> dict[str, File]:
     return {each.path.name.removesuffix(_SUFFIX): each for each in folder.sound("per-event")}
 
 
-def _is_ours(report: File) -> bool:
+def is_ours(report: File) -> bool:
     return all("direction" in each for each in entries(report).values())
 
 
 def listed(report: File, folder: Folder) -> Outcomes:
     names, manifest = entries(report), folder.get("metrics-manifest")
+    if not names:
+        yield report.finding("schema-violation", (), "holds no metric", involves=EVERYTHING)
     for name, rows in per_event(folder).items():
         if not names.get(name, {}).get("available"):
             message = f"has no value, though {rows.path.name} holds its rows"
             yield report.finding("records-disagree", (name,), message, involves=[name])
+    if names and is_ours(report):
+        yield from folder.require("evaluation-summary")
     if manifest is None:
-        if not folder.has("metrics-manifest"):
+        listing = folder.get("artifacts")
+        if is_ours(report) or (listing and listing.at("evaluation_manifest")):
+            yield from folder.require("metrics-manifest")
+        elif not folder.has("metrics-manifest"):
             yield report.unchecked("its model, units and list of files: it has no manifest")
         return
     recorded = manifest.at("metrics", "result_names")
@@ -49,6 +56,9 @@ def listed(report: File, folder: Folder) -> Outcomes:
     if manifest.at("predictive_benchmark_outputs"):
         yield from folder.require("next-event-summary")
         yield from folder.require("context-index")
+    for each in folder.sound("predictive-samples-manifest"):
+        draws = each.path.with_name(each.at("payload_file")).relative_to(folder.path)
+        yield from folder.require("predictive-samples", str(draws))
     if manifest.at("data", "max_seqs") or manifest.at("data", "max_events"):
         yield report.unchecked("the events past `max_seqs` or `max_events`, which were not scored")
 
@@ -56,7 +66,7 @@ def listed(report: File, folder: Folder) -> Outcomes:
 def data(report: File, folder: Folder) -> Outcomes:
     assert folder.test
     manifest, summary = folder["metrics-manifest"], folder.get("evaluation-summary")
-    sequences, sha256 = folder.test.on_clock(summary and summary.at("reading", "origin"))
+    sequences, sha256 = folder.test.on_clock(summary.at("reading", "origin") if summary else None)
     most_sequences, most_events = (
         manifest.at("data", f"max_{each}") for each in ("seqs", "events")
     )
@@ -91,14 +101,14 @@ def values(report: File, folder: Folder) -> Outcomes:
             yield from _value(report, name, files[name].content["values"], manifest)
         elif entry["available"]:
             without_rows.append(name)
-        counted = "n" in entry and (entry["n"] == 0 or entry.get("n_infinite"))
+        counted = "n" in entry  # ours, where null is a value like any other, and is recomputed
         curve_only = entry["value"] is None and entry.get("curve") and name not in files
         if entry["available"] and not (is_finite(entry["value"]) or counted or curve_only):
             message = "is available, and has no finite value"
             yield report.finding("nan-headline", (name, "value"), message, involves=[name, "lost"])
     if stored_draws(folder):
         without_rows = [n for n in without_rows if n not in ("spatial_pit", "coverage_at_distance")]
-    if without_rows:
+    if without_rows and not (is_ours(report) and folder.get("evaluation-summary")):
         yield report.unchecked(f"the values that have no stored rows: {', '.join(without_rows)}")
 
 
@@ -139,15 +149,6 @@ def _lack_history(missing: Any, sequences: int) -> bool:
     return bool(
         len(ends) <= sequences and missing.sum() <= (ends - starts[: len(ends)]).min() * sequences
     )
-
-
-def contexts(report: File, folder: Folder, arrays: dict[str, str]) -> Outcomes:
-    columns = folder["per-context"].content
-    for name, rows in per_event(folder).items():
-        if arrays.get(name) in columns and _is_ours(report):
-            message = f"is not `{arrays[name]}` of per_context.npz"
-            involves = [name, arrays[name]]
-            yield from rows.expect_rows("values", columns[arrays[name]], message, involves=involves)
 
 
 def curves(report: File, folder: Folder, points: dict[str, str]) -> Outcomes:
@@ -208,7 +209,7 @@ def nll_label(report: File, folder: Folder) -> Outcomes:
 
 
 def standing(report: File, folder: Folder, legacy_estimators: dict[str, str]) -> Outcomes:
-    ours = _is_ours(report)
+    ours = is_ours(report)
     for name, entry in entries(report).items():
         if not entry["available"]:
             if entry["reason"].startswith("error"):

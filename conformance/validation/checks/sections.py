@@ -53,7 +53,7 @@ def _block_arrays(section: str, keys: Keys) -> list[str]:
     """For a value that only Seahorse writes: every array of its block, or else of its section."""
     blocks = _declared(section)
     chosen = [blocks[str(keys[0])]] if keys[0] in blocks else blocks.values()
-    return [name for block in chosen for arrays in block.values() for name in arrays]
+    return [str(keys[0]), *(name for block in chosen for each in block.values() for name in each)]
 
 
 def table(rows: list[dict[str, Any]], section: str, *more: str) -> dict[str, Floats]:

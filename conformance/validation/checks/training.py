@@ -38,8 +38,10 @@ def sums(run: File, folder: Folder) -> Outcomes:
 
 
 def units(run: File, folder: Folder, share: float, first_events: float) -> Outcomes:
-    wrong = [*_conversion(run), *_label(run, share, first_events), *_windowed(run)]
-    yield from (each.involving(f"{run.root} nll", *["test_nll"] * (not run.root)) for each in wrong)
+    wrong = [*_conversion(run), *_label(run, share, first_events)]
+    if all(each.severity == "warning" for each in wrong):
+        wrong += _training_route(run, first_events)
+    yield from (each.involving(f"{run.root} nll") for each in wrong)
 
 
 def _log_jacobian(run: File) -> float | None:
@@ -99,16 +101,21 @@ def _label(run: File, share: float, first_events: float) -> Iterator[Finding]:
             )
 
 
-def _windowed(run: File) -> Iterator[Finding]:
+def _training_route(run: File, first_events: float) -> Iterator[Finding]:
     """A model that needs a window of history scores the same targets on both routes."""
-    raw = run.at("nll_report_space") == "raw"
+    claimed, raw = run.at("test_nll"), run.at("nll_report_space") == "raw"
     other = run.at(_EXTRA, "raw_space_nll") if raw else run.at("native_test_nll")
-    if run.at("test_nll_missing_contexts") and run.at("nll_kind") == "exact" and is_finite(other):
+    if not (is_finite(claimed) and is_finite(other) and run.at("nll_kind") == "exact"):
+        return
+    if run.at("test_nll_missing_contexts"):
         message = "differs from the training route's NLL, though both skip the same targets"
-        if is_finite(run.at("test_nll")):
-            yield from run.expect(
-                ("test_nll",), other, message, "routes-disagree", within=_SAME_NUMBER
-            )
+        involves = [f"{run.root} contexts"]
+        yield from run.expect(
+            ("test_nll",), other, message, "routes-disagree", involves, _SAME_NUMBER
+        )
+    elif abs(claimed - other) > first_events:
+        message = "is further from the training route's NLL than first events usually explain"
+        yield run.finding("implausible-nll", ("test_nll",), message, claimed, other)
 
 
 def headline(run: File, folder: Folder) -> Outcomes:

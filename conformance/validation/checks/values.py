@@ -41,11 +41,24 @@ def context_sections(summary: File, folder: Folder) -> Outcomes:
         expected = summarise(section, columns, first)
         if section == "nll" and "nll_v1" in columns and not is_ours(summary):
             expected |= _seahorse_nll(summary, columns, expected)
+        if section == "nll" and "nll_pkg" in columns and is_ours(summary):
+            expected["pkg_check_seqs"] = len(set(columns["seq"][~np.isnan(columns["nll_pkg"])]))
         if section == "temporal" and {"d_lambda_nll_path", "d_lambda"} <= columns.keys():
             expected["thp_nll_path_vs_gauss_legendre"] = _training_quadrature(columns, first)
         wrong += mismatches(summary, (section,), section, expected, columns)
         lost += silent_losses(summary, section, expected)
     yield from as_one_if_many(wrong) + lost
+    if summary.at("diagnostics", "check_crps_fair_vs_exact"):
+        from stppcheck.reference_impl.evaluation.notes import sample_check
+
+        place, involves = (
+            ("diagnostics", "check_crps_fair_vs_exact"),
+            ["crps_exact", "smp_t_crps_fair"],
+        )
+        message = "is not what the rows give"
+        yield from summary.expect(
+            place, sample_check(columns), message, "summary-mismatch", involves
+        )
     if is_ours(summary) and (count := summary.at("nll", "nll_defined_n_lost")):
         message = f"{count} defined targets have no NLL, and are left out of its means"
         yield summary.finding("partial-data", ("nll", "nll_defined_n_lost"), message)
@@ -55,7 +68,10 @@ def _seahorse_nll(summary: File, columns: Columns, ours: dict[str, Any]) -> dict
     """Where Seahorse's `nll` differs from ours: a NaN row is counted, and spoils its mean."""
     nll, defined = columns["nll_v1"], columns["defined"]
     legacy = np.where(defined, nll, 0.0)
-    found = {"legacy_protocol_mean": average(legacy), "legacy_protocol_n": len(legacy)}
+    found: dict[str, Any] = {
+        "legacy_protocol_mean": average(legacy),
+        "legacy_protocol_n": len(legacy),
+    }
     for name in ("nll_defined", "nll_common"):
         found[f"{name}_n"] = ours[f"{name}_n"] + ours[f"{name}_n_lost"]
         if ours[f"{name}_n_lost"] and not is_finite(summary.at("nll", f"{name}_mean")):
@@ -86,6 +102,9 @@ def intensity(summary: File, folder: Folder) -> Outcomes:
     if "slice_pearson_mean" in columns and not is_ours(summary):
         columns["slice_pearson_n"] = np.isfinite(columns["slice_pearson_mean"]) * 1.0
     expected = summarise("intensity", columns)
+    if is_ours(summary):
+        side, slices = summary.at("intensity", "grid"), summary.at("intensity", "slices")
+        expected["n_points"] = len(summary.at("intensity", "per_sequence")) * slices * side**2
     wrong = [
         *_windows(summary, sequence_lengths(folder)),
         *mismatches(summary, ("intensity",), "intensity", expected, columns),
