@@ -106,10 +106,14 @@ def _disagreements(model: Model, rows: Columns, summary: Mapping[str, Any]) -> I
             "compensator",
         ): "The tabulated hazard differs from the compensator",
     }
+    negative = rows.get("d_lambda", rows["wait"]) < 0
+    if negative.any():
+        first = _event(rows, negative.argmax())
+        yield f"The compensator is below 0 at {negative.sum()} targets, first at {first}."
     for (one, other, name), text in checks.items():
         if one in rows and other in rows:
             allowed = tolerance(name, model.preset.nll_kind, model.preset.precision).at(rows[one])
-            gaps = difference(rows[one], rows[other])
+            gaps = np.where(negative, 0.0, difference(rows[one], rows[other]))
             if (gaps > allowed).any():
                 row = np.nanargmax(np.where(gaps > allowed, gaps, 0))
                 yield f"{text} by {gaps[row]:.2g} at {_event(rows, row)}; {ADVICE}."

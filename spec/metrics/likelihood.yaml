@@ -19,9 +19,7 @@
     sequences. Otherwise it is −log_prob.
   needs: [[likelihood]]
   section: nll
-  comparable_when: &likelihoods
-    - the same data, units and target set
-    - both of an exact kind (exact, exact_ode or numerical_quadrature)
+  comparable_when: [the same data, the same units, the same targets, the same tier]
   citation: &point_processes >-
     Daley and Vere-Jones (2003), An Introduction to the Theory of Point Processes, volume I,
     chapter 7.
@@ -48,10 +46,7 @@
   needs: [[likelihood]]
   section: nll
   profiles: &core [core, nll, full]
-  comparable_when: &same_history
-    - the same data and units
-    - the same min_history
-    - both of an exact kind
+  comparable_when: [the same data, the same units, the same targets, the same tier]
   citation: *point_processes
   decisions:
     - >-
@@ -68,7 +63,7 @@
   needs: [[likelihood]]
   section: nll
   profiles: *core
-  comparable_when: *same_history
+  comparable_when: [the same data, the same units, the same targets, the same tier]
   citation: *point_processes
 
 - id: temporal_nll
@@ -81,7 +76,7 @@
   needs: [[ground]]
   section: nll
   profiles: *core
-  comparable_when: *same_history
+  comparable_when: [the same data, the same units, the same targets, the same tier]
   citation: *point_processes
 
 - id: spatial_nll
@@ -94,7 +89,7 @@
   needs: [[spatial_density], [likelihood, ground]]
   section: nll
   profiles: *core
-  comparable_when: *same_history
+  comparable_when: [the same data, the same units, the same targets, the same tier]
   citation: *point_processes
 
 - id: train_test_nll_gap
@@ -107,7 +102,8 @@
   needs: [[exact_likelihood]]
   section: nll
   profiles: [nll, full]
-  comparable_when: [the same training and test data, the same min_history]
+  comparable_when:
+    [the same data, the same units, the same targets, the same tier, the same training data]
   citation: *point_processes
 
 - id: gt_nll_gap
@@ -122,7 +118,7 @@
   needs: [[exact_likelihood]]
   section: nll
   profiles: [nll, full]
-  comparable_when: [the same data and truth, the same min_history]
+  comparable_when: [the same data, the same units, the same targets, the same tier, the same truth]
   citation: Kullback and Leibler (1951), On information and sufficiency, Annals of Mathematical Statistics 22.
 
 - id: kde_nll
@@ -141,7 +137,8 @@
   needs: [[event_sampler]]
   section: samples
   profiles: [predictive, full]
-  comparable_when: ["the same data, units and target set", the same K, both estimated this way]
+  comparable_when:
+    [the same data, the same units, the same targets, no lost rows, the same number of draws, the same estimator]
   citation: Scott (1992), Multivariate Density Estimation.
   decisions:
     - It is computed in logarithms, with no floor, so a far miss costs what it should.
@@ -154,7 +151,7 @@
   target_set: Every event after the first.
   estimator: Read in Seahorse's results, and never computed.
   needs: [[likelihood]]
-  comparable_when: [the same data and units, the same min_history]
+  comparable_when: [the same data, the same units, the same targets, the same tier]
   citation: Seahorse 1.0.0 (seahorse-stpp).
   successor: nll
   decisions:

@@ -14,7 +14,8 @@
   needs: [[wait_sampler]]
   section: samples
   profiles: &profiles [predictive, full]
-  comparable_when: &same_threshold [the same data and target set, the same c, no lost rows]
+  comparable_when:
+    [the same data, the same units, the same targets, no lost rows, the same threshold]
   citation: >-
     Ferro (2014), Fair scores for ensemble forecasts, Quarterly Journal of the Royal
     Meteorological Society 140.
@@ -31,7 +32,7 @@
   needs: [[wait_sampler]]
   section: samples
   profiles: *profiles
-  comparable_when: &same_targets [the same data and target set, no lost rows]
+  comparable_when: [the same data, the same targets, no lost rows]
   citation: &calibration >-
     Gneiting, Balabdaoui and Raftery (2007), Probabilistic forecasts, calibration and sharpness,
     Journal of the Royal Statistical Society B 69.
@@ -52,7 +53,7 @@
   needs: [[event_sampler]]
   section: samples
   profiles: *profiles
-  comparable_when: *same_targets
+  comparable_when: [the same data, the same units, the same targets, no lost rows]
   citation: >-
     Gneiting and Raftery (2007), Strictly proper scoring rules, prediction, and estimation, Journal
     of the American Statistical Association 102.
@@ -76,7 +77,7 @@
   needs: [[event_sampler]]
   section: samples
   profiles: *profiles
-  comparable_when: *same_targets
+  comparable_when: [the same data, the same targets, no lost rows]
   citation: *calibration
 
 - id: temporal_mae
@@ -89,7 +90,8 @@
   needs: [[wait_sampler]]
   section: samples
   profiles: *profiles
-  comparable_when: &same_draws [the same data and target set, the same c and K, no lost rows]
+  comparable_when:
+    [the same data, the same units, the same targets, no lost rows, the same threshold, the same number of draws]
   citation: &points >-
     Gneiting (2011), Making and evaluating point forecasts, Journal of the American Statistical
     Association 106.
@@ -106,7 +108,8 @@
   needs: [[wait_sampler]]
   section: samples
   profiles: *profiles
-  comparable_when: *same_draws
+  comparable_when:
+    [the same data, the same units, the same targets, no lost rows, the same threshold, the same number of draws]
   citation: *points
   decisions: *censored
 
@@ -120,7 +123,8 @@
   needs: [[event_sampler]]
   section: samples
   profiles: *profiles
-  comparable_when: *same_draws
+  comparable_when:
+    [the same data, the same units, the same targets, no lost rows, the same number of draws]
   citation: *points
 
 - id: spatial_rmse
@@ -133,7 +137,8 @@
   needs: [[event_sampler]]
   section: samples
   profiles: *profiles
-  comparable_when: *same_draws
+  comparable_when:
+    [the same data, the same units, the same targets, no lost rows, the same number of draws]
   citation: *points
 
 - id: temporal_coverage
@@ -149,7 +154,7 @@
   needs: [[wait_sampler]]
   section: samples
   profiles: *profiles
-  comparable_when: [the same data and target set, the same level and K]
+  comparable_when: [the same data, the same targets, the same number of draws]
   citation: *calibration
   parameters: {levels: [0.5, 0.8, 0.9, 0.95], headline: 0.9}
   decisions:

@@ -16,9 +16,7 @@
   needs: &needs [[event_sampler]]
   section: rollout
   profiles: &autoregressive [autoregressive, full]
-  comparable_when: &same_starts
-    - the same data, starts and h
-    - an invalid share of at most 1% in both
+  comparable_when: [the same data, the same units, the same targets, few invalid paths]
   citation: &proper >-
     Gneiting and Raftery (2007), Strictly proper scoring rules, prediction, and estimation, Journal
     of the American Statistical Association 102.
@@ -42,7 +40,7 @@
   needs: *needs
   section: rollout
   profiles: *autoregressive
-  comparable_when: *same_starts
+  comparable_when: [the same data, the same units, the same targets, few invalid paths]
   citation: *proper
 
 - id: rollout_invalid_share
@@ -57,8 +55,9 @@
   needs: *needs
   section: rollout
   profiles: [autoregressive, generative, full]
-  comparable_when: ["the same data, starts and H"]
+  comparable_when: [the same data, the same targets]
   citation: *proper
+  parameters: {comparable_up_to: 0.01}
   decisions:
     - A path ends at a wait of +inf and is invalid. A long finite wait is an event like any other.
     - Leaving paths out makes a score improper, so models are not ranked where this exceeds 1%.
@@ -78,7 +77,7 @@
   needs: *needs
   section: rollout
   profiles: &generative [generative, full]
-  comparable_when: &same_paths ["the same data, starts and H", an invalid share of at most 1% in both]
+  comparable_when: [the same data, the same units, the same targets, few invalid paths]
   citation: Villani (2009), Optimal Transport, Old and New.
   parameters: {starts: 2000}
   decisions: &like_with_like
@@ -100,7 +99,7 @@
   needs: *needs
   section: rollout
   profiles: *generative
-  comparable_when: *same_paths
+  comparable_when: [the same data, the same units, the same targets, few invalid paths]
   citation: >-
     Gretton, Borgwardt, Rasch, Schölkopf and Smola (2012), A kernel two-sample test, Journal of
     Machine Learning Research 13.
@@ -120,7 +119,8 @@
   needs: *needs
   section: rollout
   profiles: *generative
-  comparable_when: &same_counts ["the same data, starts, H and M", an invalid share of at most 1% in both]
+  comparable_when:
+    [the same data, the same units, the same targets, few invalid paths, the same number of draws]
   citation: &pearson >-
     Pearson (1900), On the criterion that a given system of deviations …, Philosophical Magazine 50.
   parameters: {bins: 10}
@@ -136,7 +136,8 @@
   needs: *needs
   section: rollout
   profiles: *generative
-  comparable_when: *same_counts
+  comparable_when:
+    [the same data, the same units, the same targets, few invalid paths, the same number of draws]
   citation: *pearson
   decisions: *like_with_like
 
@@ -154,7 +155,7 @@
   needs: *needs
   section: rollout
   profiles: *generative
-  comparable_when: *same_paths
+  comparable_when: [the same data, the same units, the same targets, few invalid paths]
   citation: &patterns Ripley (1977), Modelling spatial patterns, Journal of the Royal Statistical Society B 39.
   parameters: {radii: 20}
   decisions: *like_with_like
@@ -169,7 +170,7 @@
   needs: *needs
   section: rollout
   profiles: *generative
-  comparable_when: *same_paths
+  comparable_when: [the same data, the same units, the same targets, few invalid paths]
   citation: *patterns
   decisions: *like_with_like
 
@@ -182,7 +183,7 @@
   target_set: One start in each sequence.
   estimator: Read in Seahorse's results, and never computed.
   needs: *needs
-  comparable_when: ["the same data, starts and H"]
+  comparable_when: [the same data, the same targets]
   citation: Seahorse 1.0.0 (seahorse-stpp).
   successor: rollout_time_energy_score
   decisions:

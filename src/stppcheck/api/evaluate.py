@@ -65,7 +65,7 @@ def evaluate(
         from stppcheck.report import write_evaluation_page
 
         result.write(Path(out), force)
-        write_evaluation_page(Path(out))
+        write_evaluation_page(result, Path(out))
     return result
 
 
