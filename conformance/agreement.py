@@ -53,11 +53,15 @@ def assert_agree(
             movement = np.maximum(movement, change)
     allowed = allowed + 4 * movement
     excess = np.where(np.isfinite(allowed), residual / allowed, 0.0)
-    row, column = worst = np.unravel_index(np.argmax(excess), excess.shape)
-    if excess[worst] <= 1:
-        if np.isfinite(allowed[worst]):
-            trial.record(residual[worst], allowed[worst])
+    if excess.max() <= 1:
+        closest = np.unravel_index(np.argmax(excess), excess.shape)
+        if np.isfinite(allowed[closest]):
+            trial.record(residual[closest], allowed[closest])
         return
+    # Of the clear failures, the one at the most ordinary wait is the easiest to follow.
+    oddness = np.abs(np.log(case.waits / model.scales.gap + 1e-30)) if per_candidate else -excess
+    clear = excess >= min(excess.max(), 10)
+    row, column = worst = np.unravel_index(np.argmin(np.where(clear, oddness, np.inf)), clear.shape)
     trial.residual, trial.tolerance = min(float(residual[worst]), 1e300), float(allowed[worst])
     error = np.broadcast_to(expected.error, residual.shape)[worst]
     where = case.describe(int(row), int(column) if per_candidate else None, place=logs)

@@ -40,8 +40,10 @@ class Residual:
         return np.asarray(self.usable & (np.abs(self.reported - self.expected) > self.allowed))
 
     def explained_by(self, values: Floats) -> bool:
+        """Whether the first route has these values, wherever they are defined."""
         room = self.allowed + 0.01 * np.abs(self.reported - self.expected)
-        return bool((np.abs(self.reported - values) <= room)[self.usable].all())
+        fits = (np.abs(self.reported - values) <= room)[self.usable & np.isfinite(values)]
+        return bool(fits.all() and np.isfinite(values[self.wrong]).any())
 
     def typical(self, values: Floats) -> float:
         return float(np.median(values[self.wrong]))
@@ -75,8 +77,13 @@ def likely_cause(
             f"the difference is {rate:.6g} × the wait on every case: one route lacks the "
             "background rate, or measures against a unit-rate process"
         )
-    if residual.logs and np.ptp(reported[residual.wrong]) < 1 < np.ptp(expected[residual.wrong]):
-        return f"the value is held near {residual.typical(reported):.4g}: remove the floor or added epsilon"
+    wrong, right = residual.wrong, residual.usable & ~residual.wrong
+    if not residual.logs and np.ptp(reported[wrong]) == 0 and (reported < expected)[wrong].all():
+        return f"the value is held near {residual.typical(reported):.4g}: remove the clamp"
+    if residual.logs and right.any() and (reported > expected)[wrong].all():
+        only_low = np.median(expected[wrong]) < np.median(expected[right]) - 5
+        if only_low:
+            return "only very low densities come out too high: remove the floor or added epsilon"
     return None
 
 
@@ -92,8 +99,12 @@ def mass_cause(model: Model, masses: Sequence[Mass], everywhere: bool) -> str:
     """What the wrong masses suggest. `everywhere` says that no history had the right one."""
     first, last = masses[0], masses[-1]
     same = abs(first.value - last.value) < 5 * (first.error + last.error) + 1e-3 * first.value
+    if first.unbounded:
+        return "the mass grows without end: the compensator or the wait is left out of the score, or the density has a floor"
     if everywhere and same and first.value > 0:
-        return f"the mass is the same after each history: {scale_hint(model, first.value)}"
+        bound = ". A training bound is not an exact likelihood: declare framework_approx"
+        hint = scale_hint(model, first.value) + (bound if 0.5 < first.value < 1 else "")
+        return f"the mass is the same after each history: {hint}"
     if first.value > 1:
         return (
             "the excess varies with the history: the score may read its own target, or the "

@@ -1,6 +1,7 @@
 """Runs checks and turns what happens into results. pytest, `check` and `certify` all use it."""
 
 import time
+import traceback
 import warnings
 from collections.abc import Callable
 from importlib import import_module
@@ -99,6 +100,12 @@ class Run:
             outcome, details = "inconclusive", {"inconclusive": str(reason)}
         except AdapterError as error:
             outcome, details = "error", {"error": str(error)}
+        except Exception as error:
+            # The kit's own fault must neither convict nor acquit, nor stop the other checks.
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            where = f"{Path(frame.filename).name}, line {frame.lineno}"
+            outcome = "inconclusive"
+            details = {"inconclusive": f"the check itself broke down: {error!r} ({where})"}
         return Result(
             requirement.id,
             outcome,

@@ -143,11 +143,15 @@ def _drawn_hints(n: int) -> int:
 
 @dataclass(frozen=True)
 class Mass:
-    """An integral, its standard error, and whether it is surely outside the allowed range."""
+    """An integral, its standard error, and whether it is surely outside the allowed range.
+
+    It is `unbounded` if the mass is still growing at the far ends of the chart.
+    """
 
     value: float
     error: float
     wrong: bool
+    unbounded: bool = False
 
 
 @dataclass(frozen=True)
@@ -180,7 +184,7 @@ class Integrand:
             missed = self.chart.cut_off(masses) + masses.left_out * value
             outside = max(low - value - missed, value - high)
             if outside > RULES["errors_to_convict"] * error:
-                return Mass(value, error, wrong=True)
+                return Mass(value, error, wrong=True, unbounded=missed > value)
             if max(low - value, value + missed - high) + RULES["errors_to_acquit"] * error < margin:
                 return Mass(value, error, wrong=False)
             share /= 2.5

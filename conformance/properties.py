@@ -20,6 +20,19 @@ T = TypeVar("T", bound=Hashable)
 _SHRINKS = 30
 
 
+def below(count: int) -> strategies.SearchStrategy[int]:
+    """A whole number from 0 to count − 1.
+
+    It is made of booleans because Hypothesis mixes into its integers the constants of whatever
+    modules are loaded, and then the same seed would not give the same verdict everywhere.
+    """
+    bits = (count - 1).bit_length()
+    digits = strategies.tuples(*[strategies.booleans()] * bits)
+    return digits.map(
+        lambda each: sum(bit << k for k, bit in enumerate(each[::-1])) * count >> bits
+    )
+
+
 def falsify(
     trial: Trial[Any],
     strategy: strategies.SearchStrategy[T],
@@ -93,9 +106,7 @@ def for_all_cases(
 
     bands = _length_bands(model)
     for band in bands:
-        drawn = strategies.tuples(
-            strategies.integers(0, len(band) - 1), strategies.integers(0, 999)
-        )
+        drawn = strategies.tuples(below(len(band)), below(64))
         cases = max(round(INPUTS["cases"] * trial.work / len(bands) / (3 if light else 1)), 1)
         try:
             falsify(trial, drawn, partial(attempt, band), cases)

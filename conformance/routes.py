@@ -139,26 +139,24 @@ def ground(model: Model, contexts: Contexts, tau: Floats) -> Estimate:
 
 
 def slope(model: Model, function: Callable[[Floats], Floats], tau: Floats) -> Estimate:
-    """The derivative (R, G) of a compensator, by central differences at the best of three steps."""
+    """The derivative (R, G) of a compensator, by five-point differences at the best step."""
     noise = 16 * float(np.finfo(model.preset.precision).eps)
     if model.preset.nll_kind != "exact":
         noise = model.tolerance("compensator").absolute / 10
-    steps = tau[..., None, None] * np.array([[1e-1], [1e-2], [1e-3]])
-    waits = tau[..., None, None] + steps * np.array([-2.0, -1.0, 1.0, 2.0])
+    steps = tau[..., None] * np.array([1e-1, 1e-2, 1e-3, 1e-5, 1e-7])
+    waits = tau[..., None, None] + steps[..., None] * np.arange(-2, 3)
     values = function(waits.reshape(len(tau), -1)).reshape(waits.shape)
-    steps = steps[..., 0]
-    narrow, wide = (
-        (values[..., 2 + k] - values[..., 1 - k]) / (2 * (k + 1) * steps) for k in (0, 1)
-    )
-    # A compensator is often a difference of two large terms, so its noise is not relative to it.
-    rounding = noise * (10 + np.abs(values[..., 3])) + 2 * model.scales.step * np.abs(narrow)
-    errors = np.nan_to_num(np.abs(wide - narrow) + rounding / steps, nan=np.inf, posinf=np.inf)
+    slopes = values @ np.array([1, -8, 0, 8, -1]) / (12 * steps)
+    # The third difference measures curvature, and the fourth a kink between the nodes. Rounding
+    # is not relative to the compensator alone, which is often a difference of larger terms.
+    bends = sum(np.abs(np.diff(values, order)).max(axis=-1) for order in (3, 4))
+    rounding = noise * (10 + np.abs(values[..., -1])) + 2 * model.scales.step * np.abs(slopes)
+    errors = np.nan_to_num((bends + rounding) / steps, nan=np.inf, posinf=np.inf)
     best = np.argmin(errors, axis=-1)[..., None]
-    value, error = (
-        np.take_along_axis(each, best, axis=-1)[..., 0]
-        for each in ((4 * narrow - wide) / 3, errors)
-    )
-    return Estimate(value, error)
+    value = np.take_along_axis(slopes, best, axis=-1)
+    # A wide step can miss a narrow peak altogether, so the other steps have to agree.
+    dissent = np.nan_to_num(np.abs(slopes - value) - errors).max(axis=-1)
+    return Estimate(value[..., 0], errors.min(axis=-1) + 2 * dissent.clip(0))
 
 
 def log_ground(model: Model, contexts: Contexts, tau: Floats) -> Estimate:

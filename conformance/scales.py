@@ -91,9 +91,14 @@ class Scales:
         gaps = np.maximum(gaps, self.shortest_wait)
         return EventSequence(rng.choice(self.starts) + np.cumsum(gaps) - gaps[0], places)
 
-    def continued(self, history: EventSequence, events: int, rng: Generator) -> EventSequence:
-        """The history and a random future."""
-        gaps = np.maximum(self.gap * 10 ** rng.uniform(-1.5, 1, events), self.shortest_wait)
+    def continued(
+        self, history: EventSequence, events: int, rng: Generator, near: bool = False
+    ) -> EventSequence:
+        """The history and a random future, which with `near` follows it closely."""
+        gaps = self.gap * 10 ** rng.uniform(-1.5, -0.5 if near else 1, events)
+        gaps = np.maximum(gaps, self.shortest_wait)
         places = self.near(rng.choice(self.places, events), rng, -1, 0.5)
+        if near:
+            places = self.near(history.locations[[-1] * events], rng, -2, -1)
         times = np.append(history.times, history.times[-1] + np.cumsum(gaps))
         return EventSequence(times, np.vstack([history.locations, places]))

@@ -134,9 +134,11 @@ def associated(a: Bools, b: Bools) -> float:
 
 def independent(a: Floats, b: Floats) -> Evidence:
     """Tests that independent pairs (a, b) have independent members."""
+    bands = {"low": (0, 0.5), "central": (0.25, 0.75), "high": (0.9, 1)}
     tests = []
-    for name, low, high in (("low", 0, 0.5), ("central", 0.25, 0.75), ("high", 0.9, 1)):
-        in_a, in_b = _band(a, low, high), _band(b, low, high)
+    for name, in_a, in_b in zip(
+        bands, _within(a, bands.values()), _within(b, bands.values()), strict=True
+    ):
         seen = (
             f"both are {name} in {(in_a & in_b).mean():.1%} of {len(a):,} pairs, "
             f"not {in_a.mean() * in_b.mean():.1%}"
@@ -147,22 +149,19 @@ def independent(a: Floats, b: Floats) -> Evidence:
 
 def same_law(a: Floats, b: Floats) -> Evidence:
     """Tests that two independent samples come from one law."""
-    pooled, first = np.concatenate([a, b]), np.arange(len(a) + len(b)) < len(a)
-    tests = []
-    for low, high in [(0, cut) for cut in (0.01, 0.1, 0.3, 0.5, 0.65, 0.8, 0.9, 0.99)] + [
-        (0.25, 0.75)
-    ]:
-        inside = _band(pooled, low, high)
+    bands = [(0.25, 0.75), *((0, cut) for cut in (0.01, 0.1, 0.3, 0.5, 0.65, 0.8, 0.9, 0.99))]
+    first, tests = np.arange(len(a) + len(b)) < len(a), []
+    for (low, high), inside in zip(bands, _within(np.append(a, b), bands), strict=True):
         seen = (
-            f"{inside[first].mean():.1%} against {inside[~first].mean():.1%} of draws lie "
+            f"{inside[: len(a)].mean():.1%} against {inside[len(a) :].mean():.1%} of draws lie "
             f"between the pooled quantiles {low} and {high}"
         )
         tests.append(Evidence(associated(inside, first), seen))
     return strongest(tests)
 
 
-def _band(values: Floats, low: float, high: float) -> Bools:
-    """Which values lie between two of their own quantiles. NaN counts as +inf."""
-    values = np.nan_to_num(values, nan=np.inf, posinf=np.inf, neginf=-np.inf)
-    start, end = np.quantile(values, [low, high], method="lower")
-    return np.asarray((values >= start) & (values <= end))
+def _within(values: Floats, bands: Iterable[tuple[float, float]]) -> list[Bools]:
+    """Which values lie between each pair of their own quantiles. NaN counts as +inf."""
+    values = np.where(np.isnan(values), np.inf, values)
+    ends = np.sort(values)[(np.array(list(bands)) * (len(values) - 1)).astype(int)]
+    return [(values >= start) & (values <= end) for start, end in ends]

@@ -66,9 +66,14 @@ def test_compensator_is_the_integral_of_the_intensity(trial: Trial[Model]) -> No
 
     def suspects(case: Case) -> dict[str, Floats]:
         rate = model.preset.ground_intensity(case.contexts, case.waits)
+        area, batch_mean = (
+            integral(case).value,
+            "the intensity is the gradient of a mean over the batch",
+        )
         known = {
             "the compensator is the intensity at the target times the wait": rate * case.waits,
-            "ground_intensity returns the density λ exp(−ΔΛ)": -np.log1p(-integral(case).value),
+            "ground_intensity returns the density λ exp(−ΔΛ)": -np.log1p(-area),
+            f"{batch_mean}: take that of the sum": area * len(case.contexts),
         }
         if case.contexts.last.min() >= model.preset.min_history:
             earlier = case.one_event_earlier()

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -17,8 +18,11 @@ from stppcheck.spec.contract import Contexts, Floats
 
 
 def with_future(model: Model, case: Case, which: int) -> Case:
+    """The case with five more events: soon and near for future 0, scattered for the others."""
     rng = case.rng(which)
-    return case.with_sequences([model.scales.continued(each, 5, rng) for each in case.contexts])
+    return case.with_sequences(
+        [model.scales.continued(each, 5, rng, near=which == 0) for each in case.contexts]
+    )
 
 
 @requirement("future-is-ignored")
@@ -42,7 +46,7 @@ def test_the_future_changes_no_forecast(trial: Trial[Model]) -> None:
                 trial,
                 case,
                 method,
-                {"with later events": partial(given, forecast, 1)} | other,
+                {"with later events": partial(given, forecast, case.variant % 2)} | other,
                 cause,
             )
 
@@ -52,19 +56,22 @@ def test_the_future_changes_no_forecast(trial: Trial[Model]) -> None:
 @requirement("approximate-nll-ignores-the-future")
 def test_approximate_log_prob_is_blind_to_later_events(trial: Trial[Model]) -> None:
     model, repeats = trial.subject, trial.budget("repeats", 20)
-    case = model.small_case
-    one, other = (
-        np.array([forecasts.history_log_prob(model.preset, edited) for _ in range(repeats)])
-        for edited in (with_future(model, case, 1), with_future(model, case, 2))
+    case, tests = model.small_case, []
+    # Noise from a fixed seed may depend on the length, so the futures all have the same length.
+    first, *others = (
+        np.array([forecasts.history_log_prob(model.preset, each) for _ in range(repeats)])
+        for each in (with_future(model, case, which) for which in range(3))
     )
-    tests = []
-    for name, scores in (("the last score", np.s_[..., :1]), ("the mean score", np.s_[..., :])):
-        a, b = one[scores].mean(axis=2), other[scores].mean(axis=2)
-        for row in range(len(case.contexts)):
-            moved = abs(a[:, row].mean() - b[:, row].mean())
-            beyond = moved > model.tolerance("routes").at(b[:, row].mean())
-            p = statistics.same_law(a[:, row], b[:, row]).p if beyond else 1.0
-            tests.append(statistics.Evidence(p, f"{name} before the edit moves by {moved:.3g}"))
+    for other, (name, events) in product(others, {"last": slice(1), "mean": slice(None)}.items()):
+        for a, b in zip(
+            first[..., events].mean(axis=2).T, other[..., events].mean(axis=2).T, strict=True
+        ):
+            moved = abs(a.mean() - b.mean())
+            beyond = moved > model.tolerance("routes").at(b.mean())
+            p = statistics.same_law(a, b).p if beyond else 1.0
+            tests.append(
+                statistics.Evidence(p, f"the {name} score before the edit moves by {moved:.3g}")
+            )
     trial.detectable = (
         f"{2 * statistics.detectable_shift(trial.alpha, repeats):.1f} times its noise"
     )

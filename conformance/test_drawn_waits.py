@@ -30,7 +30,7 @@ def test_drawn_waits_follow_the_density(trial: Trial[Model]) -> None:
             for row, (law, each, pit) in enumerate(zip(laws, waits, pits, strict=True))
         ]
         tests[method] = strongest([uniform(*np.hstack(pits)), strongest(each_context)])
-        causes[method] = _likely_cause(laws, waits)
+        causes[method] = _likely_cause(laws, waits, model.preset.defective)
         trial.detectable = f"{_detectable_scale(trial, laws, waits):.1%} in the scale of the wait"
     statistics.judge(trial, tests, causes)
 
@@ -41,22 +41,31 @@ def _no_event(law: WaitLaw, waits: Floats) -> Evidence:
     return statistics.share_between(ended, len(waits), 0.0, 1 - law.low[-1]).about("no event")
 
 
-def _likely_cause(laws: list[WaitLaw], waits: list[Floats]) -> str:
-    """Compares the quartiles of the draws with the law's."""
+def _likely_cause(laws: list[WaitLaw], waits: list[Floats], defective: bool) -> str:
+    """Compares the draws with the law: beyond its grid, in its upper tail, and at its quartiles."""
+    advice = (
+        "In thinning, check that the bound holds everywhere and that rejected gaps add up; in "
+        "inversion, check the grid and its end"
+    )
+    pairs = list(zip(laws, waits, strict=True))
+    if defective and np.isfinite(np.hstack(waits)).all():
+        return 'the law is defective, but "no further event" is never drawn: return +inf for it'
     ratios = np.array(
         [
             np.quantile(each, levels, method="lower") / np.interp(levels, law.high, law.grid)
-            for law, each in zip(laws, waits, strict=True)
+            for law, each in pairs
             if (levels := law.low[-1] * np.array([0.3, 0.55, 0.8])).all()
         ]
     )
     ratio = np.median(ratios)
-    if abs(np.log(ratio)) > max(0.01, 1.5 * np.log(ratios).std()):
-        return f"drawn waits are {ratio:.3g} times the density's throughout: a time unit or a rate is off"
-    return (
-        "the sampler follows another law. In thinning, check that the bound holds everywhere and "
-        "that rejected gaps add up; in inversion, check the grid and its end"
-    )
+    if abs(np.log(ratio)) > max(0.015, 1.5 * np.log(ratios).std()):
+        return f"drawn waits are about {ratio:.3g} times the density's: is a time unit or a rate off? {advice}"
+    tail = np.mean([(np.interp(each, law.grid, law.low) > 0.999).mean() for law, each in pairs])
+    if laws[0].low[-1] > 0.999 and not 0.0005 < tail < 0.002:
+        return (
+            f"the upper tail is {'cut off or redrawn' if tail < 0.001 else 'too heavy'}. {advice}"
+        )
+    return f"the sampler follows another law. {advice}"
 
 
 def _detectable_scale(trial: Trial[Model], laws: list[WaitLaw], waits: list[Floats]) -> float:

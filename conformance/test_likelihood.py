@@ -40,12 +40,11 @@ def test_log_prob_is_log_intensity_minus_compensator(trial: Trial[Model]) -> Non
         area = routes.hazard(model, case.contexts, case.waits).value
         ground = routes.log_ground(model, case.contexts, case.waits).value
         known = {
-            "the compensator is left out of log_prob": rate,
+            "the compensator is left out of log_prob, or the intensity is a density": rate,
             "the compensator is added, not subtracted": rate + area,
             "log_prob is the NLL: its sign is flipped": area - rate,
             "log_prob is the spatial part alone": rate - ground,
             "log_prob is the temporal part alone": ground - area,
-            "the reported intensity is a density: it already holds exp(−ΔΛ)": rate,
         }
         if case.contexts.last.min() >= model.preset.min_history:
             known["off by one: log_prob ignores the latest event"] = implied(
@@ -86,7 +85,7 @@ def test_log_prob_is_a_difference_of_prefix_totals(trial: Trial[Model]) -> None:
                 "difference of totals": difference,
                 "log_prob": lambda case: log_prob(model, case),
             }
-            hint = "total_log_prob must be a plain sum over events that ends at the last one"
+            hint = "the events' terms lack the compensator, or the total is not a plain sum that ends at the last event"
             assert_agree(trial, case.columns(3), both, fallback=hint)
 
     for_all_cases(trial, check)
@@ -131,6 +130,7 @@ def test_joint_intensity_is_ground_times_spatial(trial: Trial[Model]) -> None:
             "log intensity_grid": lambda case: forecasts.log_intensity(model.preset, case),
             "log ground + spatial": lambda case: log_intensity(model, case),
         }
-        assert_agree(trial, case, both, suspects=suspects)
+        hint = "intensity_grid lacks a term, such as the background, or reads another history"
+        assert_agree(trial, case, both, suspects=suspects, fallback=hint)
 
     for_all_cases(trial, check, own_range=not model.has("ground_intensity"))

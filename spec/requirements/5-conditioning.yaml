@@ -15,6 +15,13 @@
   tolerance: routes
   parameters: {repeats: 64}
 
+- id: batch-is-irrelevant
+  level: MUST
+  statement: Batch mates, padding and order change no likelihood, intensity or density.
+  check: test_batch_mates_and_order_change_nothing
+  needs: [[density]]
+  tolerance: routes
+
 - id: history-is-not-stale
   level: MUST
   statement: >-
@@ -22,13 +29,6 @@
     the same length and last event, or are one object edited in place.
   check: test_an_edited_history_gets_a_fresh_forecast
   needs: [[forecast]]
-  tolerance: routes
-
-- id: batch-is-irrelevant
-  level: MUST
-  statement: Batch mates, padding and order change no likelihood, intensity or density.
-  check: test_batch_mates_and_order_change_nothing
-  needs: [[density]]
   tolerance: routes
 
 - id: calls-are-repeatable

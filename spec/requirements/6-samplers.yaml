@@ -24,6 +24,24 @@
   needs: [[draws]]
   tolerance: routes
 
+- id: draws-are-independent
+  level: MUST
+  statement: Draws are independent of each other, within a context and across contexts.
+  check: test_draws_are_independent
+  needs: [[draws]]
+  method: statistical
+  parameters: {rows: 2000}
+
+- id: draws-ignore-the-batch
+  level: MUST
+  statement: >-
+    The law of a context's draws does not depend on its batch mates, on the events after it, or
+    on how many draws are asked for.
+  check: test_draws_have_one_law_alone_and_in_a_batch
+  needs: [[draws]]
+  method: statistical
+  parameters: {draws: 3000}
+
 - id: waits-follow-the-density
   level: MUST
   statement: >-
@@ -34,6 +52,16 @@
   method: statistical
   tolerance: compensator
   parameters: {points: 40000}
+
+- id: crps-exact-matches-sampled
+  level: MUST
+  statement: >-
+    The fair sample CRPS of the preset's draws has the grid CRPS of its compensator as its mean.
+  check: test_sample_crps_agrees_with_grid_crps
+  needs: [[next_draws, hazard]]
+  method: statistical
+  tolerance: compensator
+  parameters: {ensemble: 4}
 
 - id: places-follow-the-density
   level: MUST
@@ -64,34 +92,6 @@
   check: test_tracked_log_density_is_the_forward_density
   needs: [[sample_space, place_law]]
   tolerance: inverse_flow
-
-- id: crps-exact-matches-sampled
-  level: MUST
-  statement: >-
-    The fair sample CRPS of the preset's draws has the grid CRPS of its compensator as its mean.
-  check: test_sample_crps_agrees_with_grid_crps
-  needs: [[next_draws, hazard]]
-  method: statistical
-  tolerance: compensator
-  parameters: {ensemble: 4}
-
-- id: draws-are-independent
-  level: MUST
-  statement: Draws are independent of each other, within a context and across contexts.
-  check: test_draws_are_independent
-  needs: [[draws]]
-  method: statistical
-  parameters: {rows: 2000}
-
-- id: draws-ignore-the-batch
-  level: MUST
-  statement: >-
-    The law of a context's draws does not depend on its batch mates, on the events after it, or
-    on how many draws are asked for.
-  check: test_draws_have_one_law_alone_and_in_a_batch
-  needs: [[draws]]
-  method: statistical
-  parameters: {draws: 3000}
 
 - id: rollout-follows-one-step-law
   level: MUST
