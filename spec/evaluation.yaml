@@ -41,7 +41,7 @@ capabilities:
 # need the `threshold` c. `lacking` is the reason in metrics.json when a capability is missing.
 sections:
   nll:
-    needs: [[likelihood], [hazard]]
+    needs: [[likelihood], [hazard], [spatial_density]]
     after: []
     lacking: missing NLL capability
   temporal:

@@ -126,7 +126,7 @@ class Sampler:
 
     def sample_next(self, contexts: Contexts, n: int, rng: Generator) -> tuple[Floats, Floats]:
         forecast = Forecast(
-            self.model, contexts, np.zeros(len(contexts)), 4 * self.model.typical_wait
+            self.model, contexts, np.zeros(len(contexts)), 32 * self.model.typical_wait
         )
         return forecast.sample(n, rng, place_every_draw=False)
 

@@ -68,7 +68,7 @@ def ripley_k(generated: Floats, observed: Floats, axes: slice) -> float:
     radii = np.quantile(seen, np.arange(1, count + 1) / (count + 1))
 
     def within(distances: Floats) -> Ints:
-        return np.searchsorted(np.sort(distances), radii, "right")
+        return np.asarray(np.searchsorted(np.sort(distances), radii, "right"))
 
     paths = generated[is_valid(generated)]
     drawn = sum(within(pdist(each[:, axes])) for each in paths)

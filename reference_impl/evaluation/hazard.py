@@ -62,12 +62,9 @@ class Hazard:
         return self(self.table.edges[:, -1:])
 
     def _inverse(self, areas: Floats) -> Floats:
-        waits = self.table.inverse(_squash(areas) if self._is_squashed else areas)
-        if np.isinf(waits).any() and self._longer is not None:
-            rows = np.flatnonzero(np.isinf(waits).any(axis=1))
-            beyond = np.isinf(waits[rows])
-            waits[rows] = np.where(beyond, self._longer._inverse(areas)[rows], waits[rows])
-        return waits
+        if (areas > self._at_end).any() and self._longer is not None:
+            return self._longer._inverse(areas)
+        return self.table.inverse(_squash(areas) if self._is_squashed else areas)
 
     @cached_property
     def _longer(self) -> Hazard | None:

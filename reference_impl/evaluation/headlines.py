@@ -14,12 +14,16 @@ class Headline(NamedTuple):
 
 
 def headlines(result: Evaluation) -> list[Headline]:
-    """The metrics of a profile, and then the sections that no profile asked for."""
+    """The metrics of the profile, or with no profile the main number of each score."""
     lines = [
-        Headline(name, each["value"], each.get("n"), each.get("reason") or each["units"])
+        Headline(name, each["value"], each.get("n"), each.get("detail") or _units(each))
         for name, each in result.metrics.items()
     ]
     return lines or list(_of_sections(result.summary))
+
+
+def _units(entry: Mapping[str, Any]) -> str:
+    return "" if entry["units"] == "none" else str(entry["units"]).partition(",")[0]
 
 
 def _of_sections(summary: Mapping[str, Any]) -> Iterator[Headline]:

@@ -45,7 +45,9 @@ def section(
     points = cell_centres(box, GRID["grid"])
     size = GRID["slices"] * len(points)
     stride = -(-len(test) * size // RANKED_POINTS) | 1
-    rows, moments, ranked, picture = [], [], [], {}
+    rows: list[dict[str, Any]] = []
+    picture: Columns = {}
+    moments, ranked = [], []
     first = max(each.preset.min_history for each in models)
     watch.begin("intensity", sum(len(each) > first for each in test))
     for each in _surfaces(models, test, first, points):
@@ -53,7 +55,7 @@ def section(
         row = {"seq": each.seq, "mass_model": masses[0], "n_events_window": each.events}
         if truth is not None:
             row |= recovery(*each.values) | {"mass_true": masses[1]}
-            pair = np.reshape(each.values, (2, -1))
+            pair: Floats = np.reshape(each.values, (2, -1))
             moments.append((pair.mean(axis=1), np.cov(pair, bias=True)))
             ranked.append(pair[:, -len(rows) * size % stride :: stride].copy())
             picture = picture or _picture(each, points)

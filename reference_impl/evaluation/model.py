@@ -1,7 +1,7 @@
 """A preset with the functions that follow from its methods, and checks on their values."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, reduce
+from functools import cached_property
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from stppcheck.spec.errors import AdapterError
 
 # An adapter may broadcast each point against each event of the history.
 POINTS_A_CALL = SPEC["blocks"]["draws"]
-BOX_ORDERS = (6, 9, 12, 16, 24, 32, 48, 64, 96, 128, 192)
+BOX_ORDERS = (6, 9, 12, 16, 24, 32, 48, 64, 96, 128)
 
 
 class Model:
@@ -25,7 +25,8 @@ class Model:
         tolerances = SPEC["hazard_tolerance"]
         self.tolerance: float = max(tolerances[preset.precision], tolerances[preset.nll_kind])
         # An adapter with a name of its own keeps it, so that its folder is no part of its seeds.
-        self.name = str(getattr(preset.adapter, "name", preset.name))
+        name = getattr(preset.adapter, "name", None)
+        self.name = name if isinstance(name, str) else preset.name
         self.errors: dict[str, float] = {}
 
     def has(self, capability: str) -> bool:
@@ -69,7 +70,7 @@ class Model:
         assert box is not None
         nodes, weights = gauss_rule(order)
         points = tensor_points(box, nodes)
-        weights = area(box) * reduce(np.kron, [weights] * len(box))
+        weights = area(box) * tensor_points(((0, 1),) * len(box), weights).prod(axis=1)
         groups = batches(np.full(len(tau), len(points)), POINTS_A_CALL)
         return np.concatenate(
             [self.intensity(contexts.take(rows), tau[rows], points) @ weights for rows in groups]

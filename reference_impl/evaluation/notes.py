@@ -7,7 +7,7 @@ import numpy as np
 
 from stppcheck.reference_impl.evaluation.grids import inside
 from stppcheck.reference_impl.evaluation.model import Model
-from stppcheck.reference_impl.evaluation.summaries import Columns, difference, kept
+from stppcheck.reference_impl.evaluation.summaries import Columns, average, difference, kept
 from stppcheck.spec.tolerance import tolerance
 
 # A sound model's sample CRPS is this many standard errors off about once in a million runs.
@@ -19,7 +19,7 @@ def notes(model: Model, rows: Columns, summary: Mapping[str, Any]) -> list[str]:
     return [
         *_empty_sets(rows, summary),
         *_infinite(model, rows),
-        *_lost_rows(summary),
+        *_lost_rows(rows, summary),
         *_disagreements(model, rows, summary),
     ]
 
@@ -72,7 +72,7 @@ def _infinite(model: Model, rows: Columns) -> Iterator[str]:
         )
 
 
-def _lost_rows(summary: Mapping[str, Any]) -> Iterator[str]:
+def _lost_rows(rows: Columns, summary: Mapping[str, Any]) -> Iterator[str]:
     blocks = summary.get("samples", {}).get("all_sampled", {}), summary.get("rollout", {})
     for block in blocks:
         lost = {
@@ -87,6 +87,8 @@ def _lost_rows(summary: Mapping[str, Any]) -> Iterator[str]:
             yield f"Some rows have too few usable draws to be scored: {counts}."
     if share := blocks[0].get("frac_invalid_time_mean"):
         yield f"{share:.2%} of the drawn waits are NaN or not above 0, and were left out."
+    if (share := average(rows.get("frac_invalid_place", np.empty(0)))) > 0:
+        yield f"{share:.2%} of the draws have a wait but no finite place, which was left out."
     if share := blocks[1].get("frac_invalid"):
         yield f"{share:.2%} of the rollout paths ended early or were invalid, and were left out."
     if flat := summary.get("intensity", {}).get("slice_pearson_n_lost"):

@@ -46,9 +46,11 @@ def make_plan(
 ) -> Plan:
     profile = settings.profile or ("core" if settings.metrics else None)
     in_profile = [name for name, each in reported().items() if profile in each.profiles]
-    named = {*settings.named_sections(), *(reported()[name].section for name in in_profile)}
-    requested = [name for name in SECTIONS if name in named or not named]
     wanted = settings.named_metrics() or in_profile
+    planned = {reported()[name].section for name in wanted if name in in_profile}
+    by_default = not (profile or settings.sections)
+    named = {*settings.named_sections(), *planned}
+    requested = [name for name in SECTIONS if name in named or by_default]
     c = settings.c or (temporal.threshold(train) if train else None)
     if truth is not None and "intensity" in requested:
         _require_intensity(truth)
@@ -57,7 +59,7 @@ def make_plan(
     for name in requested:
         reason = _lacking(preset, name)
         if not reason and SECTIONS[name].get("threshold") and c is None:
-            if named:
+            if not by_default:
                 raise InputError(f"the section {name} {NEEDS_THRESHOLD}")
             reason = NEEDS_THRESHOLD
         if not reason and name == "intensity" and truth is None:
@@ -65,7 +67,7 @@ def make_plan(
         if reason:
             unavailable[name] = reason
     possible = [name for name in requested if name not in unavailable]
-    if not possible and not named:
+    if by_default and not possible:
         _refuse(preset, unavailable)
     before = {each for name in possible for each in SECTIONS[name]["after"]}
     sections = [

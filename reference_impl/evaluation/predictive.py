@@ -14,7 +14,7 @@ def wait_errors(draws: Floats, observed: Floats, c: float) -> dict[str, Floats]:
     valid = (~np.isnan(draws)).sum(axis=1)
 
     def smallest(rank: Ints) -> Floats:
-        return ordered[np.arange(len(ordered)), rank.clip(min=1) - 1]
+        return np.take_along_axis(ordered, rank.clip(min=1)[:, None] - 1, axis=1)[:, 0]
 
     middle = np.minimum([smallest((valid + 1) // 2), smallest(valid // 2 + 1)], c)
     found = {

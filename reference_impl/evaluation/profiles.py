@@ -80,7 +80,7 @@ class Profiles:
 
     def _missing_input(self, metric: Metric) -> str | None:
         on_truth = metric.section == "intensity" and metric.id != "mass_ratio_model_over_events"
-        if metric.section not in self.plan.requested:
+        if self.plan.profile not in metric.profiles:
             return f"needs --profile {metric.profiles[0]}"
         if (on_truth or metric.id == "gt_nll_gap") and self.truth is None:
             return NEEDS_TRUTH

@@ -92,7 +92,7 @@ def observed_paths(contexts: Contexts, horizon: int) -> Floats:
 
 def generated_paths(waits: Floats, places: Floats) -> Floats:
     """(R, M, H, 1 + D), as `observed_paths`. An invalid path is NaN throughout."""
-    valid = is_event(waits, places).all(axis=2, keepdims=True)
+    valid = np.asarray(is_event(waits, places).all(axis=2, keepdims=True))
     offsets = np.cumsum(np.where(valid, waits, np.nan), axis=2)
     return np.where(valid[..., None], np.concatenate([offsets[..., None], places], axis=3), np.nan)
 

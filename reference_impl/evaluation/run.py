@@ -45,11 +45,12 @@ def run_evaluation(
         raise InputError("the test data hold nothing to predict: no sequence has two events")
     with watch.timing("total"):
         plan = make_plan(preset, truth, train, settings)
-        model, true_model = Model(preset, test), truth and Model(truth, test)
+        model, true_model = Model(preset, test), Model(truth, test) if truth else None
         targets = Targets(model, test, plan)
         targets.score(watch)
         summary = record.head(model, truth, splits, plan, sources) | _target_sections(targets)
-        result, distances = Evaluation(summary, _per_context(targets.rows)), {}
+        result = Evaluation(summary, _per_context(targets.rows))
+        distances: dict[str, float] = {}
         if "intensity" in plan.sections:
             with watch.timing("intensity"):
                 summary["intensity"], picture = intensity.section(model, true_model, test, watch)
@@ -79,7 +80,7 @@ def run_evaluation(
 
 def _target_sections(targets: Targets) -> dict[str, Any]:
     plan, rows, kind = targets.plan, targets.rows, targets.model.preset.nll_kind
-    checked = rows["seq"][~np.isnan(rows["nll_pkg"])] if "nll_pkg" in rows else []
+    checked = rows["seq"][~np.isnan(rows["nll_pkg"])] if "nll_pkg" in rows else np.empty(0)
     fixed: dict[str, dict[str, Any]] = {
         "nll": {
             "nll_kind_preset": kind,
@@ -92,7 +93,8 @@ def _target_sections(targets: Targets) -> dict[str, Any]:
     return {
         name: block | summarise(name, rows, plan.common_min_target)
         for name, block in fixed.items()
-        if name in plan.sections
+        # A model with no likelihood still says which kind of NLL it has.
+        if name in plan.sections or (name == "nll" and name in plan.requested)
     }
 
 

@@ -29,8 +29,11 @@ def wait_scores(draws: Floats, observed: Floats, c: float, rng: Generator) -> di
     }
 
 
-def place_scores(draws: Floats, observed: Floats, rng: Generator) -> dict[str, Floats]:
+def place_scores(
+    waits: Floats, draws: Floats, observed: Floats, rng: Generator
+) -> dict[str, Floats]:
     return {
+        "frac_invalid_place": (np.isfinite(waits) & np.isnan(draws[..., 0])).mean(axis=1),
         "smp_s_es_marg": energy_score(draws, observed),
         "smp_s_pit_x": rank_pit(draws[..., 0], observed[:, 0], rng),
         "smp_s_pit_y": rank_pit(draws[..., 1], observed[:, 1], rng),

@@ -101,11 +101,11 @@ class Targets:
             *forecast.sample(plan.draws, rng, place_every_draw=True)
         )
         found = samples.wait_scores(waits, wait, plan.c, rng)
-        point_errors = any(metrics()[name].section == "samples" for name in plan.metrics)
+        point_errors = plan.profile in metrics()["temporal_mae"].profiles
         if point_errors:
             found |= predictive.wait_errors(waits, wait, plan.c)
         if model.has("event_sampler"):
-            found |= samples.place_scores(places, place, rng)
+            found |= samples.place_scores(waits, places, place, rng)
             if point_errors:
                 found |= predictive.place_errors(places, place)
             if "kde_nll" in plan.metrics or not model.has("exact_likelihood"):

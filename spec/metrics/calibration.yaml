@@ -66,7 +66,7 @@
   units: probability
   direction: none
   target_set: *both
-  estimator: From the tabulated hazard. A chance below exp(−40) is reported as 0.
+  estimator: From the tabulated hazard.
   needs: [[hazard]]
   section: temporal
   comparable_when: [the same data, the same units, the same targets, the same threshold]

@@ -63,14 +63,8 @@ def test_the_default_run_writes_every_section_and_prints_headlines(run, tmp_path
     summary = read(out / "summary.json")
     assert outcome.exit_code == 0
     assert f"{summary['nll']['nll_common_mean']:.6g}" in outcome.stdout
-    assert summary["sections"]["run"] == [
-        "nll",
-        "temporal",
-        "samples",
-        "intensity",
-        "rollout",
-        "calibration",
-    ]
+    sections = "nll", "temporal", "samples", "intensity", "rollout", "calibration"
+    assert tuple(summary["sections"]["run"]) == sections
     assert summary["complete"]
     assert summary["data"]["test"]["n_events"] == 140
     assert len(read(out / "rollout_rows.json")) == 1
@@ -85,6 +79,43 @@ def test_whatever_is_written_validates(tmp_path, name):
     data = [max(preset.examples, key=len)[:70], preset.examples[0][:1], preset.examples[0][:25]]
     options = {"profile": "full", "sections": "calibration", "K": 20, "roll_M": 4}
     evaluate(preset, data, data, tmp_path, truth=load_preset("poisson"), **options)
+    assert findings(tmp_path) is None
+
+
+@pytest.mark.parametrize(
+    "methods",
+    [
+        "log_prob",
+        "sample_next",
+        "cumulative_hazard",
+        "intensity_grid",
+        "ground_intensity sample_space",
+        "log_prob sample_next sample_space",
+        "log_prob ground_intensity sample_space",
+        "spatial_log_density sample_next sample_space",
+    ],
+)
+def test_any_part_of_the_contract_gives_a_value_or_a_reason_for_every_metric(tmp_path, methods):
+    data, options = drift_data([62, 1, 25]), {"K": 12, "roll_M": 3, "roll_H": 2, "ctx_stride": 3}
+    adapter = only(Drift(), *methods.split())
+    result = evaluate(adapter, data, data, tmp_path, truth=Drift(), profile="full", **options)
+    assert all(("reason" in each) == (each["value"] is None) for each in result.metrics.values())
+    assert any(each["available"] for each in result.metrics.values())
+    assert findings(tmp_path) is None
+
+
+def test_unusable_draws_are_counted(tmp_path):
+    class Patchy:
+        def sample_next(self, contexts, n, rng):
+            waits, places = Drift().sample_next(contexts, n, rng)
+            waits[:, :2], places[:, 2:3], waits[1:2, 2:] = -1, np.nan, np.inf
+            return waits, places
+
+    summary = evaluate(Patchy(), DATA, out=tmp_path, c=3, K=10, sections="samples").summary
+    block = summary["samples"]["all_sampled"]
+    assert (block["s_es_marg_n"], block["s_es_marg_n_lost"]) == (201, 1)
+    assert (block["t_crps_fair_n"], block["frac_invalid_time_mean"]) == (202, pytest.approx(0.2))
+    assert "9.95% of the draws have a wait but no finite place" in summary["notes"][2]
     assert findings(tmp_path) is None
 
 
@@ -180,7 +211,7 @@ def test_a_run_says_which_inputs_would_unlock_more():
     with pytest.raises(InputError, match="--train or --c"):
         evaluate(Drift(), DATA, sections="temporal")
     with pytest.raises(AdapterError, match="nothing can be evaluated"):
-        evaluate(only(Drift(), "spatial_log_density"), DATA, c=1)
+        evaluate(only(Drift()), DATA, c=1)
     with pytest.raises(InputError, match="Did you mean max_seqs"):
         stppcheck.evaluate(Drift(), DATA, max_seq=1)
 
