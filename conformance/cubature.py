@@ -68,7 +68,8 @@ class Partition:
 class Masses:
     """The mass and its variance in each of the boxes from `low` to `high`.
 
-    `left_out` bounds the share of the mass in cells that were too light to sample.
+    `left_out` bounds the share of the mass in cells that were too light to sample. `unseen` is
+    what one lucky point could add, which the scatter of the others does not show.
     """
 
     low: Floats
@@ -76,6 +77,7 @@ class Masses:
     mass: Floats
     variance: Floats
     left_out: float
+    unseen: float
 
 
 class Cubature:
@@ -130,7 +132,7 @@ class Cubature:
 
     def estimate(self, share: float) -> Masses:
         """Two mirrored pairs of random points in each cell that matters at this `share`."""
-        most = self.bounds()[0]
+        most, _, best = self.bounds()
         cells = np.flatnonzero(most > share / 3000)
         low, high = self.cells.low[cells], self.cells.high[cells]
         z = np.stack([self.cells.random_points(cells, self.rng) for _ in range(2)])
@@ -138,13 +140,10 @@ class Cubature:
         pairs = (
             np.exp(values.clip(max=300)).reshape(2, 2, -1).mean(axis=0) * self.cells.volume[cells]
         )
-        return Masses(
-            low,
-            high,
-            pairs.mean(axis=0),
-            pairs.var(axis=0, ddof=1) / 2,
-            2 * float(np.delete(most, cells).sum()),
-        )
+        highest = np.exp(self.values[best[cells]].clip(max=300)) * self.cells.volume[cells]
+        mass, variance = pairs.mean(axis=0), pairs.var(axis=0, ddof=1) / 2
+        left_out, unseen = 2 * np.delete(most, cells).sum(), (highest - mass).max(initial=0) / 4
+        return Masses(low, high, mass, variance, float(left_out), float(unseen))
 
     def _probe(self, cells: Ints, best: Ints) -> Floats:
         """The relative change (n, d) from each cell's best point to just beyond its faces.

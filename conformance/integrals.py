@@ -1,7 +1,7 @@
 """Integrals over places, or over waits and places, and the rule by which one convicts."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -22,42 +22,42 @@ _LOG_WAITS = np.array(
 
 @dataclass(frozen=True)
 class Chart:
-    """Coordinates z in which tails are short: x = centre + spread × sinh z, and τ = gap × exp z.
+    """Coordinates z in which tails are short: x = centre + stride × sinh z, and τ = gap × exp z.
 
     A box keeps its own coordinates. With `log_waits`, the edges of the wait, that axis is last.
     """
 
     scales: Scales
+    centre: Floats
     log_waits: Floats | None = None
 
-    @classmethod
-    def with_waits(cls, scales: Scales, cuts: Sequence[float] | Floats = ()) -> "Chart":
-        first = np.log(max(4 * scales.step / scales.gap, np.exp(_LOG_WAITS[0])))
-        edges = np.union1d(_LOG_WAITS, np.log(np.asarray(cuts) / scales.gap))
-        return cls(scales, np.array([first, first + 0.5, *edges[edges > first + 1]]))
+    def with_waits(self, cuts: Sequence[float] | Floats = ()) -> "Chart":
+        first = np.log(max(4 * self.scales.step / self.scales.gap, np.exp(_LOG_WAITS[0])))
+        edges = np.union1d(_LOG_WAITS, np.log(np.asarray(cuts) / self.scales.gap))
+        return replace(self, log_waits=np.array([first, first + 0.5, *edges[edges > first + 1]]))
 
     @property
     def edges(self) -> list[Floats]:
-        plane = [np.concatenate([-_OUTWARD[::-1], [0], _OUTWARD])] * len(self.scales.spread)
+        plane = [np.concatenate([-_OUTWARD[::-1], [0], _OUTWARD])] * len(self.centre)
         space = [np.linspace(*side, 4) for side in self.scales.domain or ()] or plane
         return space if self.log_waits is None else [*space, self.log_waits]
 
     def raw(self, z: Floats) -> tuple[Floats, Floats]:
         """The points in raw units, and log |dx/dz| at each."""
-        d, scales = len(self.scales.spread), self.scales
+        d, scales = len(self.centre), self.scales
         x, log_stretch = z.copy(), np.zeros(z.shape[:-1])
         if scales.domain is None:
-            x[..., :d] = scales.centre + scales.spread * np.sinh(z[..., :d])
-            log_stretch += np.log(scales.spread * np.cosh(z[..., :d])).sum(axis=-1)
+            x[..., :d] = self.centre + scales.stride * np.sinh(z[..., :d])
+            log_stretch += np.log(scales.stride * np.cosh(z[..., :d])).sum(axis=-1)
         if self.log_waits is not None:
             x[..., d] = scales.gap * np.exp(z[..., d])
             log_stretch += np.log(x[..., d])
         return x, log_stretch
 
     def charted(self, x: Floats) -> Floats:
-        d, scales, z = len(self.scales.spread), self.scales, x.copy()
+        d, scales, z = len(self.centre), self.scales, x.copy()
         if scales.domain is None:
-            z[..., :d] = np.arcsinh((x[..., :d] - scales.centre) / scales.spread)
+            z[..., :d] = np.arcsinh((x[..., :d] - self.centre) / scales.stride)
         if self.log_waits is not None:
             z[..., d] = np.log(x[..., d] / scales.gap)
         return z
@@ -76,7 +76,7 @@ class Chart:
 
     def cut_off(self, masses: Masses) -> float:
         """A bound on the mass beyond the chart's open ends, from the mass next to them."""
-        is_open = [self.scales.domain is None] * len(self.scales.spread) + [True]
+        is_open = [self.scales.domain is None] * len(self.centre) + [True]
         first, last = np.array([each[[1, -2]] for each in self.edges]).T
         outermost = ((masses.high <= first) | (masses.low >= last)) & is_open[: len(first)]
         return 10 * float(masses.mass[outermost.any(axis=1)].sum())
@@ -87,7 +87,7 @@ def likely_places(scales: Scales, history: EventSequence, n: int, rng: Generator
     low, high = (
         np.transpose(scales.domain)
         if scales.domain
-        else scales.centre + np.outer([-4, 4], scales.spread)
+        else np.median(scales.places, axis=0) + np.outer([-4, 4], scales.spread)
     )
     moves = np.diff(scales.places, axis=0, append=scales.places[:1])
     places = [
@@ -113,7 +113,7 @@ def over_places(
             places.append(model.next_draws(contexts, _drawn_hints(n), rng)[1][0])
         return np.vstack(places)
 
-    return Integrand(Chart(model.scales), log_density, hints)
+    return Integrand(Chart(model.scales, history.locations[-1]), log_density, hints)
 
 
 def over_waits_and_places(model: Model, history: EventSequence) -> "Integrand":
@@ -134,7 +134,7 @@ def over_waits_and_places(model: Model, history: EventSequence) -> "Integrand":
             events.append(np.column_stack([places[0], waits[0]]))
         return np.vstack(events)
 
-    return Integrand(Chart.with_waits(scales), log_density, hints)
+    return Integrand(Chart(scales, history.locations[-1]).with_waits(), log_density, hints)
 
 
 def _drawn_hints(n: int) -> int:
@@ -183,7 +183,7 @@ class Integrand:
             # Cells too light to sample hold a little mass too.
             missed = self.chart.cut_off(masses) + masses.left_out * value
             outside = max(low - value - missed, value - high)
-            if outside > RULES["errors_to_convict"] * error:
+            if outside > RULES["errors_to_convict"] * np.hypot(error, masses.unseen):
                 return Mass(value, error, wrong=True, unbounded=missed > value)
             if max(low - value, value + missed - high) + RULES["errors_to_acquit"] * error < margin:
                 return Mass(value, error, wrong=False)

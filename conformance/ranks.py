@@ -47,7 +47,7 @@ class Proposal:
         self, model: Model, history: EventSequence, waits: Floats, pilot: Floats, rng: Generator
     ) -> None:
         contexts = Contexts.of([history]).take(np.zeros(len(waits), dtype=np.int64))
-        self.chart = Chart(model.scales)
+        self.chart = Chart(model.scales, history.locations[-1])
 
         def log_weights(points: Floats) -> Floats:
             return log_place_weight(model, contexts, waits, np.tile(points, (len(waits), 1, 1)))

@@ -16,14 +16,18 @@ STYLES = ("typical", "burst", "dense", "lull", "far")
 
 @dataclass(frozen=True)
 class Scales:
-    """`gaps` and `places` pool the data. `step` is the resolution of the preset's clock."""
+    """`gaps` and `places` pool the data; `gap` and `spread` are their mean and deviation.
+
+    `stride` is a usual move from one place to the next. A generated history and wait last up to
+    about `span` and end by `clock`, and `step` is the resolution of the preset's clock there.
+    """
 
     starts: Floats
     gaps: Floats
     places: Floats
     domain: Box | None
     gap: float
-    centre: Floats
+    stride: Floats
     spread: Floats
     longest: int
     span: float
@@ -44,8 +48,9 @@ class Scales:
         clock = float(np.abs(starts).max() + span)
         spread = np.where(spread > 0, spread, 1.0)
         step = float(np.spacing(clock))
-        centre = np.median(places, axis=0)
-        return cls(starts, gaps, places, domain, gap, centre, spread, longest, span, clock, step)
+        moves = np.median(np.abs(np.diff(places, axis=0, append=places[:1])), axis=0)
+        stride = np.where(moves > 0, 1.5 * moves, spread)
+        return cls(starts, gaps, places, domain, gap, stride, spread, longest, span, clock, step)
 
     @property
     def shortest_wait(self) -> float:

@@ -84,7 +84,7 @@ def _against_mass(trial: Trial[Model], limit: float) -> tuple[float, float]:
         history = pieces[rng.integers(len(pieces))][: least + 2 * extra + 1]
         low = 0 if model.preset.defective else 1 - limit
         masses.append(
-            over_waits_and_places(model, history).mass(low, 1 + limit, limit / 2, trial.work, rng)
+            over_waits_and_places(model, history).mass(low, 1 + limit, limit, trial.work, rng)
         )
     values, errors = np.array([(each.value, each.error) for each in masses]).T
     values = values.clip(1 if model.preset.defective else 1e-300, None)

@@ -1,6 +1,7 @@
 """The compensator is the integral of the intensity, and ends where the preset says it does."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -138,9 +139,9 @@ def test_pit_is_uniform_on_simulated_sequences(trial: Trial[Model]) -> None:
 @requirement("defective-is-declared")
 def test_defective_is_true_to_the_compensator(trial: Trial[Model]) -> None:
     model, scales = trial.subject, trial.subject.scales
-    lengths = [model.preset.min_history + extra for extra in (0, 1, 4, 30)]
-    styles = STYLES[:1] if model.expensive else STYLES
-    contexts = Contexts.of(scales.history(n, style, trial.rng) for n in lengths for style in styles)
+    lengths = [model.preset.min_history + extra for extra in (0, 1, 4, 30, 100)]
+    kinds = list(product(STYLES, lengths)) * trial.budget("histories_of_a_kind")
+    contexts = Contexts.of(scales.history(n, style, trial.rng) for style, n in kinds)
     limits = _final_hazards(trial, contexts)
     row = int(np.argmin(np.nan_to_num(limits, nan=np.inf)))
     survival = float(np.exp(-limits[row]))

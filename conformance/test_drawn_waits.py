@@ -4,9 +4,10 @@ import numpy as np
 
 from stppcheck.conformance import draws, statistics
 from stppcheck.conformance.engine import requirement
+from stppcheck.conformance.integrals import RULES
 from stppcheck.conformance.model import Model
 from stppcheck.conformance.statistics import Evidence, strongest, uniform
-from stppcheck.conformance.trial import Trial
+from stppcheck.conformance.trial import Failure, Trial
 from stppcheck.conformance.wait_law import WaitLaw, from_hazard, wait_law
 from stppcheck.reference_impl.scoring import crps_fair, crps_grid
 from stppcheck.spec.contract import Floats
@@ -15,10 +16,21 @@ from stppcheck.spec.metric import metrics
 
 @requirement("waits-follow-the-density")
 def test_drawn_waits_follow_the_density(trial: Trial[Model]) -> None:
+    points = trial.budget("points")
+    try:
+        _judge_waits(trial, points)
+    except Failure:
+        if trial.subject.has("hazard"):
+            raise
+        # The law was the kit's own integral, so a finer and independent one has to agree.
+        _judge_waits(trial, points * RULES["second_law"])
+
+
+def _judge_waits(trial: Trial[Model], points: int) -> None:
     model, panel, rng = trial.subject, trial.shared(draws.panel), trial.rng
     pilots = [draws.split_pilot(each)[0] for each in draws.sample(trial, draws.next_method(model))]
     laws = [
-        wait_law(model, history, pilot, trial.budget("points") * draws.affordable(history), rng)
+        wait_law(model, history, pilot, points * draws.affordable(history), rng)
         for history, pilot in zip(panel.contexts, pilots, strict=True)
     ]
     tests, causes = {}, {}

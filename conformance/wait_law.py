@@ -1,14 +1,14 @@
 """Bounds on the distribution function of the wait, by the best route that a preset has."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from stppcheck.conformance import routes
-from stppcheck.conformance.integrals import RULES, Chart, over_waits_and_places
+from stppcheck.conformance.integrals import RULES, Integrand, over_waits_and_places
 from stppcheck.conformance.model import Model
-from stppcheck.conformance.trial import Inconclusive
 from stppcheck.spec.contract import Contexts, EventSequence, Floats
 
 
@@ -55,57 +55,86 @@ def wait_law(
         grid = np.union1d(body, tails).clip(scales.shortest_wait / 100, 1e12 * scales.gap)
         return from_hazard(model, history, np.unique(grid))
     cuts = np.quantile(waits, [0.02, 0.15, 0.35, 0.55, 0.75, 0.9, 0.98, 0.998])
-    return _integrated(model, history, pilot, Chart.with_waits(scales, cuts), points, rng)
+    integrand = over_waits_and_places(model, history)
+    integrand = replace(integrand, chart=integrand.chart.with_waits(cuts))
+    if model.has("log_prob"):
+        return _from_log_prob(model, _by_wait(integrand, pilot, points, rng))
+    return _from_intensity(model, history, integrand, cuts[-1], pilot, points, rng)
 
 
-def _integrated(
-    model: Model, history: EventSequence, pilot: Floats, chart: Chart, points: float, rng: Generator
-) -> WaitLaw:
-    """Integrates log_prob, or else the joint intensity, over the slabs between the chart's waits."""
-    assert chart.log_waits is not None
-    integrand, contexts = over_waits_and_places(model, history), Contexts.of([history])
-    if not model.has("log_prob"):
-        top = np.searchsorted(
-            chart.log_waits,
-            np.nanquantile(np.nan_to_num(chart.charted(pilot)[:, -1], posinf=2), 0.99),
-        )
-        chart = replace(chart, log_waits=chart.log_waits[: max(top, 3) + 1])
+class _Cumulative(NamedTuple):
+    """An integral up to each wait of `grid`, its variance, and mass that it may have missed."""
 
-    def log_intensity(events: Floats) -> Floats:
-        repeated = contexts.take(np.zeros(len(events), dtype=np.int64))
-        return np.log(
-            routes.in_blocks(
-                model.preset.intensity_grid, repeated, events[:, -1], events[:, None, :-1]
-            )
-        )[:, 0]
+    grid: Floats
+    mass: Floats
+    variance: Floats
+    missed: float
+    cut_off: float
 
-    hints = np.vstack([integrand.hints(RULES["first_search"], rng), pilot])
-    cubature = chart.cubature(
-        integrand.log_density if model.has("log_prob") else log_intensity, hints, rng
-    )
-    share = 0.01
-    while True:
-        if not cubature.refine(share, RULES["most_points"]):
-            raise Inconclusive("the law of the wait could not be integrated")
-        if 3 * len(cubature.points) > points or share < 1e-6:
-            break
+
+def _by_wait(integrand: Integrand, pilot: Floats, points: float, rng: Generator) -> _Cumulative:
+    chart, share = integrand.chart, 0.01
+    hints = np.vstack([integrand.hints(RULES["first_search"], rng), pilot[: int(points) // 16]])
+    cubature = chart.cubature(integrand.log_density, hints, rng)
+    # The estimate takes about two points for each one that the refinement took.
+    while (
+        cubature.refine(share, RULES["most_points"])
+        and 3 * len(cubature.points) < points
+        and share > 1e-6
+    ):
         share /= 1.6
     masses, edges = cubature.estimate(share), chart.edges[-1][1:]
     slab = np.searchsorted(edges, (masses.low[:, -1] + masses.high[:, -1]) / 2)
     mass, variance = (
         np.bincount(slab, each, len(edges)).cumsum() for each in (masses.mass, masses.variance)
     )
-    grid, missed = model.scales.gap * np.exp(edges), RULES["unseen_mass"] + masses.left_out
-    if not model.has("log_prob"):
-        error = RULES["errors_to_convict"] * np.sqrt(variance) + missed * (1 + mass) + 10 * mass[0]
-        return _widened(model, grid, mass - error, mass + error)
+    missed = RULES["unseen_mass"] + masses.left_out
+    return _Cumulative(
+        chart.scales.gap * np.exp(edges), mass, variance, missed, chart.cut_off(masses)
+    )
+
+
+def _from_log_prob(model: Model, integral: _Cumulative) -> WaitLaw:
+    grid, mass, variance, missed, cut_off = integral
     if not model.preset.defective and mass[-1] > 0:
+        # The total is 1, which steadies the shares. A shortfall may be missing anywhere.
+        missed += max(1 - mass[-1] - 2 * np.sqrt(variance[-1]), 0)
         mass, variance = mass / mass[-1], variance / mass[-1] ** 2
         variance = (1 - mass) ** 2 * variance + mass**2 * (variance[-1] - variance)
-    error = RULES["errors_to_convict"] * np.sqrt(variance) + missed + chart.cut_off(masses)
-    return _widened(
-        model, grid, *(-np.log1p(-np.minimum(mass + sign * error, 1)) for sign in (-1, 1))
+    error = RULES["errors_in_a_law"] * np.sqrt(variance) + missed + cut_off
+    least, most = (-np.log1p(-np.minimum(mass + sign * error, 1)) for sign in (-1, 1))
+    return _widened(model, grid, least, most)
+
+
+def _from_intensity(
+    model: Model,
+    history: EventSequence,
+    integrand: Integrand,
+    longest: float,
+    pilot: Floats,
+    points: float,
+    rng: Generator,
+) -> WaitLaw:
+    """The compensator is the integral of the joint intensity."""
+    contexts, edges = Contexts.of([history]), integrand.chart.edges[-1]
+
+    def log_intensity(events: Floats) -> Floats:
+        query = (
+            contexts.take(np.zeros(len(events), dtype=np.int64)),
+            events[:, -1],
+            events[:, None, :-1],
+        )
+        return np.log(routes.in_blocks(model.preset.intensity_grid, *query))[:, 0]
+
+    chart = replace(
+        integrand.chart,
+        log_waits=edges[: max(np.searchsorted(edges, np.log(longest / model.scales.gap)), 3) + 1],
     )
+    grid, mass, variance, missed, _ = _by_wait(
+        Integrand(chart, log_intensity, integrand.hints), pilot, points, rng
+    )
+    error = RULES["errors_in_a_law"] * np.sqrt(variance) + missed * (1 + mass) + 10 * mass[0]
+    return _widened(model, grid, mass - error, mass + error)
 
 
 def _widened(model: Model, grid: Floats, least: Floats, most: Floats) -> WaitLaw:

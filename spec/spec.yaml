@@ -38,5 +38,8 @@ integrals:
   # Standard errors between an integral and its tolerance.
   errors_to_convict: 6
   errors_to_acquit: 3
-  # Mass that a sampler's integrated law is allowed to have missed.
+  # A law of the wait that had to be integrated gets this much room: standard errors, and mass.
+  # Draws that do not fit it are held against a second one, from this many times the points.
+  errors_in_a_law: 4
+  second_law: 4
   unseen_mass: 3.0e-4

@@ -43,4 +43,4 @@
     the compensator levels off after some history.
   check: test_defective_is_true_to_the_compensator
   needs: [[hazard]]
-  parameters: {horizon: 1.0e+12, ode_horizon: 1.0e+4, negligible_survival: 1.0e-6}
+  parameters: {histories_of_a_kind: 8, horizon: 1.0e+12, ode_horizon: 1.0e+4, negligible_survival: 1.0e-6}
