@@ -21,9 +21,9 @@ PACKAGES = "numpy", "numba", "scipy", "seahorse-stpp", "scoringrules", "propersc
 
 
 def timed(call):
-    """The result and least CPU seconds of up to 15 calls, or fewer once 3 s are spent."""
+    """The result and least CPU seconds of up to 40 calls, or fewer once 3 s are spent."""
     seconds = []
-    while len(seconds) < 2 or (len(seconds) < 15 and sum(seconds) < 3):
+    while len(seconds) < 2 or (len(seconds) < 40 and sum(seconds) < 3):
         started = time.process_time()
         result = call()
         seconds.append(time.process_time() - started)
@@ -59,7 +59,7 @@ def compare(job):
         job.title,
         f"{duration(our_seconds)}, {peak_megabytes(ours):.1f} MB",
         f"{fastest} {duration(seconds[fastest])}, {peak_megabytes(peers[fastest]):.1f} MB",
-        f"{ratio:.1f}x",
+        f"{ratio:.3g}x",
         target,
         f"{difference:.0e}" + ("" if agrees else " DISAGREES"),
         ", ".join(f"{name} {duration(seconds[name])}" for name in others),

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stppcheck.reference_impl.scoring.arrays import Numbers, blocks, number, shaped
-from stppcheck.spec.contract import Floats, Ints
+from stppcheck.spec.contract import Floats
 
 
 def crps_fair(samples: ArrayLike, observed: ArrayLike, threshold: float = np.inf) -> Floats:
@@ -33,39 +33,34 @@ def crps_empirical(samples: ArrayLike, observed: ArrayLike) -> Floats:
 
 def _crps(samples: ArrayLike, observed: ArrayLike, threshold: float, self_pairs: bool) -> Floats:
     draws, outcomes = shaped(samples=(samples, "NK"), observed=(observed, "N"))
-    scores = np.empty(len(draws))
+    y = np.minimum(outcomes, threshold, dtype=np.float64)
     with np.errstate(invalid="ignore", divide="ignore"):
-        for rows in blocks(*draws.shape):
-            y = np.minimum(outcomes[rows], threshold, dtype=np.float64)
-            to_outcome, between, valid = _sums(_sorted_errors(draws[rows], y, threshold))
-            pairs = valid * (valid if self_pairs else valid - 1)
-            score = np.maximum(to_outcome / valid - between / pairs, 0.0)
-            score[np.isinf(to_outcome) | np.isinf(y)] = np.inf
-            score[np.isnan(y) | (pairs == 0)] = np.nan
-            scores[rows] = score
+        # Centring on an infinite outcome would make valid draws look invalid.
+        to_outcome, between, valid = _sums(draws, np.where(np.isfinite(y), y, 0.0), threshold)
+        pairs = valid * (valid if self_pairs else valid - 1)
+        scores: Floats = np.maximum(to_outcome / valid - between / pairs, 0.0)
+    scores[np.isinf(to_outcome) | np.isinf(y)] = np.inf
+    scores[np.isnan(y) | (pairs == 0)] = np.nan
     return scores
 
 
-def _sorted_errors(draws: Numbers, y: Floats, threshold: float) -> Floats:
-    # Centring on an infinite outcome would make valid draws look invalid.
-    centres = np.where(np.isfinite(y), y, 0.0)[:, None]
-    errors = centres.repeat(draws.shape[1], axis=1)
-    np.subtract(draws, errors, out=errors)
-    if threshold < np.inf:
-        np.minimum(errors, threshold - centres, out=errors)
-    errors.sort()
-    return errors
-
-
-def _sums(errors: Floats) -> tuple[Floats, Floats, Ints | int]:
-    """Σ |d_i|, Σ (2i − K + 1) d_i and K of each sorted row. Overwrites `errors`."""
-    valid = size = errors.shape[1]
-    weights, ones, raised = np.arange(1.0 - size, size, 2), np.ones(size), 0.0
-    if np.isnan(errors[:, -1:]).any():
-        # NaNs sort last. Each one lowers K, and so raises its row's weights by 1.
-        invalid = np.isnan(errors)
-        errors[invalid] = 0.0
-        valid = size - invalid.sum(axis=1)
-        raised = (size - valid) * (errors @ ones)
-    between = raised + errors @ weights
-    return np.abs(errors, out=errors) @ ones, between, valid
+def _sums(draws: Numbers, y: Floats, threshold: float) -> tuple[Floats, Floats, Floats]:
+    """Σ |d_i|, Σ (2i − K + 1) d_i and K of each row."""
+    size = draws.shape[1]
+    weights, ones = np.arange(1.0 - size, size, 2), np.ones(size)
+    to_outcome, between, missing = np.zeros((3, len(draws)))
+    for rows in blocks(*draws.shape):
+        errors = y[rows, None].repeat(size, axis=1)
+        np.subtract(draws[rows], errors, out=errors)
+        if threshold < np.inf:
+            np.minimum(errors, threshold - y[rows, None], out=errors)
+        errors.sort()
+        if np.isnan(errors[:, -1:]).any():
+            # NaNs sort last. Each one lowers K, and so raises its row's weights by 1.
+            invalid = np.isnan(errors)
+            errors[invalid] = 0.0
+            missing[rows] = invalid.sum(axis=1)
+            between[rows] = missing[rows] * (errors @ ones)
+        between[rows] += errors @ weights
+        to_outcome[rows] = np.abs(errors, out=errors) @ ones
+    return to_outcome, between, size - missing
