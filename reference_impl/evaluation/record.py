@@ -1,5 +1,6 @@
 """The parts of a result that say what was evaluated, on what, and how."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -45,7 +46,9 @@ def head(
             "preset": model.name,
             **sources,
             "seed": settings.seed,
-            "code_commit": None,
+            "torch": getattr(sys.modules.get("torch"), "__version__", None),
+            # Seahorse's readers expect these. A result is for sharing, so it names no machine.
+            **dict.fromkeys(("code_commit", "host", "load")),
             "origin": asdict(preset.origin),
             "truth": None if truth is None else asdict(truth.origin),
         },
