@@ -22,6 +22,7 @@ BUILT_IN = {
     "scoringrules": f"{__name__}.scoringrules:ScoringRules",
     "properscoring": f"{__name__}.properscoring:ProperScoring",
     "scores": f"{__name__}.scores:Scores",
+    "stagereg": f"{__name__}.stagereg:Stagereg",
 }
 # The functions that give one value a row. Each has the name of its entry in the spec.
 ROW_FUNCTIONS = (
@@ -62,7 +63,7 @@ class Scorer:
         """Whether the function exists and does not raise `NotImplementedError`."""
         if function not in self._has:
             exists = callable(getattr(self.library, function, None))
-            self._has[function] = exists and (function not in ROW_FUNCTIONS or self._runs(function))
+            self._has[function] = exists and self._runs(function)
         return self._has[function]
 
     def call(self, function: str, arguments: Arguments, rng: Generator) -> Any:

@@ -63,7 +63,7 @@ def read_dates(cells: Sequence[str], place: Place, order: str | None) -> Times:
         i = zoned.index(False)
         raise InputError(f"{place(i)}: {quoted(cells[i])} has no time zone, but other rows do")
     days = _days(first_rows, place, order)[np.searchsorted(list(first_rows.values()), rows)]
-    return np.add(days, np.rint(np.multiply(seconds, 1e6)).astype("timedelta64[us]"))
+    return np.asarray(days + np.rint(np.multiply(seconds, 1e6)).astype("timedelta64[us]"))
 
 
 def _days(first_rows: dict[str, int], place: Place, order: str | None) -> Times:

@@ -85,7 +85,8 @@ def _split(line: str, delimiter: str) -> list[str]:
 
 def _find_header(text: str, name: str, reading: Reading) -> tuple[int, str, list[str], Columns]:
     """The first line that names a time and a place: its index, delimiter, cells and columns."""
-    top = list(islice(_lines(text, name), limits.LINES_ABOVE_HEADER + 1))
+    start = text[: limits.TABLE_LINE_CHARACTERS]
+    top = list(islice(_lines(start, name), limits.LINES_ABOVE_HEADER + 1))
     faults = []
     # Spaces are tried last, on any line, because a title is also words between spaces.
     attempts = [(i, each) for i, line in enumerate(top) for each in _DELIMITERS if each in line]
