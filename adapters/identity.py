@@ -15,7 +15,7 @@ from contextlib import suppress
 from functools import cached_property
 from numbers import Number
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType, SimpleNamespace
+from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -34,12 +34,15 @@ class Identity:
         self._listed = getattr(adapter, "model_files", None)
         self._home = type(adapter).__module__.partition(".")[0]
         self._sources: set[Path] = set()
+        self._definitions: list[str] = []
         self._values = list(self._walk([adapter]))
 
     @cached_property
     def source(self) -> str | None:
         """The hash of the adapter's own code, or None if it is in no file, as in a notebook."""
-        return text_sha256(self._sources) if self._sources else None
+        # One file may hold several adapters, so it counts which of its definitions are in use.
+        parts = [text_sha256(self._sources), *self._definitions]
+        return sha256(each.encode() for each in parts) if self._sources else None
 
     @cached_property
     def files(self) -> str:
@@ -84,11 +87,17 @@ class Identity:
         if isinstance(value, ModuleType):
             return _attributes(vars(value)) if self._claim(value.__name__) else ()
         if isinstance(value, type):
-            own = self._claim(value.__module__)
-            return [*value.__bases__, *_attributes(vars(value))] if own else ()
+            if not self._claim(value.__module__):
+                return [value.__name__]
+            self._definitions.append(value.__qualname__)
+            return [*value.__bases__, *_attributes(vars(value))]
         if isinstance(value, FunctionType):
-            own = self._claim(value.__module__ or "")
-            return self._used_by(value) if own else [getattr(value, "__wrapped__", None)]
+            if not self._claim(value.__module__ or ""):
+                return [value.__name__, getattr(value, "__wrapped__", None)]
+            self._definitions.append(f"{value.__qualname__}:{value.__code__.co_firstlineno}")
+            return self._used_by(value)
+        if isinstance(value, BuiltinFunctionType | np.ufunc):
+            return [value.__name__]
         return _state(value)
 
     def _claim(self, module_name: str) -> bool:

@@ -1,8 +1,6 @@
-"""False alarms and speed of `paired_comparison`. Run: python benchmarks/comparison.py [TRIALS]"""
+"""False alarms of `paired_comparison`. Run: python benchmarks/comparison.py [TRIALS]"""
 
 import sys
-import time
-import timeit
 
 import numpy as np
 from scipy.stats import bootstrap
@@ -24,15 +22,15 @@ def equal_models(rng, lengths):
     return a, b, sequence
 
 
-def scipy_interval(a, b, sequence, rng, method="percentile"):
-    """SciPy at its fastest: vectorised, on per-sequence sums."""
+def scipy_interval(a, b, sequence, rng):
+    """The percentile interval of the same cluster bootstrap."""
     sums = np.bincount(sequence, a - b), np.bincount(sequence)
     return bootstrap(
         sums,
         lambda totals, sizes, axis: totals.sum(axis) / sizes.sum(axis),
         paired=True,
         n_resamples=5000,
-        method=method,
+        method="percentile",
         rng=rng,
     ).confidence_interval
 
@@ -53,23 +51,5 @@ def false_alarms(rng, trials):
             )
 
 
-def milliseconds(function, *arguments):
-    calls = timeit.repeat(lambda: function(*arguments), timer=time.process_time, number=1, repeat=9)
-    return 1e3 * min(calls)
-
-
-def speed(rng):
-    print("CPU milliseconds for one comparison")
-    for count in (10, 100, 1000):
-        scores = equal_models(rng, LENGTHS["alike"](rng, count))
-        ours = milliseconds(paired_comparison, *scores, rng)
-        peers = {
-            how: milliseconds(scipy_interval, *scores, rng, how) for how in ("percentile", "BCa")
-        }
-        ratios = "".join(f"   SciPy {how} {t:7.2f} ({t / ours:.1f}x)" for how, t in peers.items())
-        print(f"{count:4} sequences   {ours:6.2f}{ratios}")
-
-
 if __name__ == "__main__":
-    speed(np.random.default_rng(0))
     false_alarms(np.random.default_rng(0), int(sys.argv[1]) if sys.argv[1:] else 2000)

@@ -12,7 +12,7 @@ import numpy as np
 from stppcheck.conformance.certificate.record import FILE
 from stppcheck.conformance.certificate.standing import Certificates, Standing
 from stppcheck.conformance.validation import validate
-from stppcheck.conformance.validation.findings import Validation
+from stppcheck.conformance.validation.findings import Finding, Validation
 from stppcheck.conformance.validation.readers import read_json, read_npz
 from stppcheck.reference_impl.comparison.outcome import LeftOut
 from stppcheck.reference_impl.comparison.scores import RAW, Run
@@ -20,6 +20,7 @@ from stppcheck.reference_impl.evaluation.summaries import columns_of
 from stppcheck.spec.documents import document
 from stppcheck.spec.errors import InputError
 from stppcheck.spec.file_format import file_formats
+from stppcheck.spec.tolerance import tolerance
 
 _RULES = document("comparison.yaml")
 
@@ -79,7 +80,11 @@ def _certificate_files(paths: Sequence[Path]) -> list[Path]:
     for path in paths:
         if not path.exists():
             raise InputError(f"{path}: no such file or folder")
-    return [file for path in paths for file in _files(validate(path), "certificate")]
+    return [
+        file
+        for path in paths
+        for file in (sorted(path.rglob("*.json")) if path.is_dir() else [path])
+    ]
 
 
 def _problems(validation: Validation) -> tuple[dict[Path, str], list[str]]:
@@ -91,11 +96,16 @@ def _problems(validation: Validation) -> tuple[dict[Path, str], list[str]]:
         path = Path(each.file)
         text = f"{each.code} at {each.place or path.name}: {each.message}"
         is_certificate = path.name == FILE or validation.files.get(each.file) == "certificate"
-        if each.code in rules["noted"]:
+        if each.code in rules["noted_if_slight"] and _is_slight(each):
             notes.append(f"{path.parent}: {text}")
         elif each.code not in rules["one_score"] + rules["not_raw"] and not is_certificate:
             invalid.setdefault(path.parent, f"it fails `stppcheck validate`: {text}")
     return invalid, notes
+
+
+def _is_slight(finding: Finding) -> bool:
+    limit = tolerance("nll_bias", "exact", "float64").absolute
+    return finding.place.startswith("$.nll.") and abs(finding.claimed - finding.recomputed) < limit
 
 
 def _trainings(validation: Validation, invalid: Mapping[Path, str]) -> list[tuple[Any, bool]]:
@@ -122,12 +132,9 @@ def _nll_units(summary: Mapping[str, Any], trainings: Sequence[tuple[Any, bool]]
 
 def _tier(summary: Mapping[str, Any]) -> str:
     """A preset without a likelihood has at most a sample-KDE NLL, whatever kind it declares."""
-    missing = "nll" in summary["sections"]["unavailable"] if "sections" in summary else False
-    return (
-        "approximate"
-        if missing or summary["adapter"]["nll_kind"] == "framework_approx"
-        else "exact"
-    )
+    has_nll = "nll" not in summary.get("sections", {}).get("unavailable", ())
+    is_exact = summary["adapter"]["nll_kind"] in ("exact", "exact_ode", "numerical_quadrature")
+    return "exact" if has_nll and is_exact else "approximate"
 
 
 def _submission(

@@ -30,8 +30,8 @@ findings:
   one_score: [rows-lost, nan-headline]
   # The NLL is refused.
   not_raw: [nll-not-raw, nll-claimed-raw, unit-conversion]
-  # The result is ranked, with a note.
-  noted: [routes-disagree]
+  # If two routes to the NLL differ by less than a certificate's bias may, it is only noted.
+  noted_if_slight: [routes-disagree]
 
 # A Seahorse run_result.json belongs to the evaluation whose NLL on the defined targets it repeats.
 same_nll: 1.0e-4

@@ -43,8 +43,7 @@ def isolated(
     assert child.stdin is not None
     inbox: SimpleQueue[Any] = SimpleQueue()
     Thread(target=_receive, args=(child.stdout, inbox), daemon=True).start()
-    # Processes that the child left behind would hold its pipe open.
-    Thread(target=lambda: (child.wait(), _kill(child.pid)), daemon=True).start()
+    _kill_after(child.wait, child.pid)  # what the child leaves behind would hold its pipe open
     try:
         pickle.dump(job, child.stdin)
         child.stdin.flush()
@@ -85,8 +84,7 @@ def serve() -> None:
     os.dup2(2, 1)
     sys.stdout = sys.stderr
     job = pickle.load(os.fdopen(os.dup(requests.fileno()), "rb"))
-    # The pipe closes when the parent dies, however it dies.
-    Thread(target=lambda: (requests.read(), _kill(os.getpid())), daemon=True).start()
+    _kill_after(requests.read, os.getpid())  # the pipe closes when the parent dies, in any way
 
     def reply(kind: str, content: Any = None) -> None:
         pickle.dump((kind, content), replies)
@@ -107,6 +105,14 @@ def _receive(replies: BinaryIO, inbox: SimpleQueue[Any]) -> None:
         while True:
             inbox.put(pickle.load(replies))
     inbox.put(("gone", None))
+
+
+def _kill_after(wait: Callable[[], object], pid: int) -> None:
+    def watch() -> None:
+        wait()
+        _kill(pid)
+
+    Thread(target=watch, daemon=True).start()
 
 
 def _kill(pid: int) -> None:

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from stppcheck.conformance.certificate.record import Record, blocking
-from stppcheck.conformance.certificate.verify import defects
-from stppcheck.conformance.validation.readers import Unreadable, read_json
+from stppcheck.conformance.certificate.record import FILE, Record, blocking
+from stppcheck.conformance.certificate.verify import read
 
 Status = Literal["failed", "uncertified", "unverified", "certified"]
 """From worst to best. A result without hashes is `unverified`."""
@@ -21,23 +20,23 @@ class Standing:
 
 
 class Certificates:
-    """The intact certificates among some files; `rejected` says what is wrong with the rest."""
+    """The intact certificates among some JSON files; `rejected` has a line for each other one."""
 
     def __init__(self, paths: Sequence[Path]) -> None:
         self.records: list[Record] = []
         self.rejected: list[str] = []
-        for path in paths:
-            try:
-                record = read_json(path)
-                found = defects(record)
-            except Unreadable as error:
-                found = [error.reason]
+        for path in dict.fromkeys(paths):
+            record, found = read(path)
+            if path.name != FILE and not (isinstance(record, dict) and "verdict" in record):
+                continue
             if found:
                 self.rejected.append(f"{path} fails verification and does not count: {found[0]}")
             elif record["adapter"]:
                 self.records.append(record)
 
-    def standing(self, origin: Mapping[str, Any] | None, data_hashes: Sequence[str]) -> Standing:
+    def standing(
+        self, origin: Mapping[str, Any] | None, data_hashes: Sequence[str | None]
+    ) -> Standing:
         """`data_hashes` are the result's test and training data; a certificate may be of either."""
         if origin is None:
             return Standing("unverified", "the result records no hashes")

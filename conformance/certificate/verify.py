@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from stppcheck.conformance.certificate.record import (
@@ -10,6 +11,7 @@ from stppcheck.conformance.certificate.record import (
     conclusion,
     digest,
 )
+from stppcheck.conformance.validation.readers import Unreadable, read_json
 from stppcheck.conformance.validation.schemas import schema_errors
 from stppcheck.spec import documents
 from stppcheck.spec.requirement import Requirement, requirements
@@ -18,8 +20,16 @@ from stppcheck.spec.requirement import Requirement, requirements
 _BIAS_AGREEMENT = 1e-4
 
 
-def defects(record: Any) -> list[str]:
-    """Why the record is not intact. It may be intact and still not certify."""
+def read(path: Path) -> tuple[Any, list[str]]:
+    """The record, and why it is not intact. It may be intact and still not certify."""
+    try:
+        record = read_json(path)
+    except Unreadable as error:
+        return None, [error.reason]
+    return record, _defects(record)
+
+
+def _defects(record: Any) -> list[str]:
     if broken := [f"{place}: {message}" for place, message in schema_errors(record, "certificate")]:
         return broken
     found = [] if record["digest"] == digest(record) else ["the digest does not match the content"]

@@ -12,7 +12,7 @@ from stppcheck.spec.contract import Floats
 from stppcheck.spec.errors import InputError
 from stppcheck.spec.metric import metrics
 
-_DRAWS_PER_BLOCK = 2**13  # keeps a block of resamples in the processor's cache
+_DRAWS_PER_BLOCK = 12_000  # keeps a block of resamples in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -87,13 +87,15 @@ def _bootstrap_half_width(
 def _resampled_sums(rows: Floats, resamples: int, rng: Generator) -> Floats:
     """(resamples, columns): column sums of the G rows, drawn G times with replacement."""
     count = len(rows)
-    step = max(_DRAWS_PER_BLOCK // count, 1)
+    step = math.ceil(resamples / math.ceil(resamples * count / _DRAWS_PER_BLOCK))
     offsets = np.repeat(np.arange(step) * count, count)
     sums = []
     for _ in range(math.ceil(resamples / step)):
-        drawn = rng.integers(count, size=step * count) + offsets
-        times_drawn = np.bincount(drawn, minlength=step * count).reshape(step, count)
-        sums.append(times_drawn.astype(float) @ rows)
+        drawn = rng.integers(count, size=step * count)
+        drawn += offsets
+        times_drawn = np.zeros(step * count)
+        np.add.at(times_drawn, drawn, 1.0)
+        sums.append(times_drawn.reshape(step, count) @ rows)
     return np.concatenate(sums)[:resamples]
 
 

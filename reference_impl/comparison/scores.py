@@ -68,7 +68,8 @@ def score(run: Run, entry: Mapping[str, Any], first_target: int) -> Score | None
         STATISTICS[entry["statistic"]](values),
         conditions,
         _refusal(run, metric.comparable_when, values, is_nll),
-        *((values, sequence) if entry["statistic"] == "average" else (None, None)),
+        values if entry["statistic"] == "average" else None,
+        sequence,
         run.nll_bias if is_nll else 0.0,
     )
 
@@ -81,6 +82,7 @@ def _circumstances(run: Run, is_nll: bool) -> dict[str, tuple[str, str]]:
         "the same units": ("units", run.nll_units if is_nll else RAW),
         "the same tier": ("tier", run.tier),
         "the same threshold": ("c", f"{config.get('c') or 0:.12g}"),
+        "the same estimator": ("estimator", "stppcheck" if "format" in run.summary else "Seahorse"),
         "the same number of draws": ("K", str(config.get("K"))),
         "the same truth": ("truth", str(truth.get("model_sha256", "unrecorded"))[:12]),
         "the same grid": (

@@ -117,6 +117,16 @@ def test_a_trained_model_does_not_depend_on_the_data_or_the_seed():
     assert hashes(Trained, unit_examples(), 3) == hashes(Trained)
 
 
+def test_a_library_function_in_use_is_part_of_the_model():
+    class Activated:
+        def __init__(self, activation):
+            self.activation = activation
+
+        def log_prob(self, sequences): ...
+
+    assert hashes(Activated(np.exp)) != hashes(Activated(np.tanh))
+
+
 def test_torch_weights_count():
     torch = pytest.importorskip("torch")
 

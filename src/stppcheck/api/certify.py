@@ -12,6 +12,7 @@ from stppcheck.conformance.certificate.run import Request, collect, examine
 from stppcheck.conformance.results import Report, Result
 from stppcheck.reference_impl.preset import Preset
 from stppcheck.report.certificate import write_certificate
+from stppcheck.report.plots import Plot
 from stppcheck.spec.errors import AdapterError
 
 
@@ -39,7 +40,8 @@ def receive(
     on_result: Callable[[Result], None] | None = None,
 ) -> Record:
     """The parent's part. Pictures are no evidence, so the verdict stands without them."""
-    record, plots = collect(request, messages, on_result), []
+    record = collect(request, messages, on_result)
+    plots: list[Plot] = []
     with suppress(AdapterError):
         plots = next(messages, [])
     write_certificate(out, record, plots)

@@ -49,6 +49,12 @@ def compare(
             left_out.append(LeftOut(f"{dataset.presets[0].preset} on {dataset.name}", reason))
         if len({each.train_sha256 for each in group} - {None}) > 1:
             notes.append(f"{dataset.name}: the results do not all have the same training data")
+        files = {_test_file(each).name for each in group}
+        if len(files) > 1 and any(each.test_sha256 is None for each in group):
+            named = ", ".join(sorted(files))
+            notes.append(
+                f"{dataset.name}: only their target rows show that {named} are one data set"
+            )
     if len(groups) > 1:
         notes.append("results on other data or other target rows are not ranked with each other")
     return Comparison(datasets, left_out, notes)
@@ -71,10 +77,13 @@ def _by_data(submissions: Sequence[Submission]) -> list[list[Submission]]:
     return groups
 
 
+def _test_file(submission: Submission) -> PurePath:
+    return PurePath(submission.run.summary["provenance"].get("test_path") or "data")
+
+
 def _names(groups: Sequence[Sequence[Submission]]) -> list[str]:
     """Each group's test file, numbered where files share a name."""
-    paths = [PurePath(each[0].run.summary["provenance"]["test_path"] or "data") for each in groups]
-    names = ["/".join(path.parts[-2:]) for path in paths]
+    names = ["/".join(_test_file(group[0]).parts[-2:]) for group in groups]
     return [
         f"{name} ({names[: index + 1].count(name)})" if names.count(name) > 1 else name
         for index, name in enumerate(names)

@@ -24,8 +24,7 @@ def command(certificate: Path, rerun: bool, timeout: float, **places: str | None
     executes the submitter's code. Without --rerun nothing is executed.
     """
     from stppcheck.conformance.certificate.record import FILE, spec_sha256
-    from stppcheck.conformance.certificate.verify import defects
-    from stppcheck.conformance.validation.readers import Unreadable, read_json
+    from stppcheck.conformance.certificate.verify import read
     from stppcheck.report.certificate import headline
     from stppcheck.spec.errors import InputError
 
@@ -34,11 +33,7 @@ def command(certificate: Path, rerun: bool, timeout: float, **places: str | None
         raise click.UsageError(f"--{next(iter(moved))} is used only with --rerun")
     if certificate.is_dir() and not (certificate := certificate / FILE).exists():
         raise InputError(f"{certificate}: no such file")
-    try:
-        record = read_json(certificate)
-        found = defects(record)
-    except Unreadable as error:
-        found = [error.reason]
+    record, found = read(certificate)
     if found:
         _refuse(f"{certificate} is NOT INTACT", found)
     _show(f"{certificate} is intact. That shows integrity, not who made it.", [])

@@ -12,7 +12,7 @@ from stppcheck.spec.requirement import requirements
 _VERDICTS = {
     "certified": "is certified",
     "not_certified": "is NOT certified",
-    "error": "is NOT certified: it crashed or hung",
+    "error": "is NOT certified: the run met an error",
 }
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
@@ -35,26 +36,26 @@ def diagnostics(preset: Preset, seed: int) -> list[Plot]:
 def _waits(preset: Preset, contexts: Contexts, rng: Generator) -> Iterator[Plot]:
     observed = contexts.targets()[0][:, None]
     end = np.full_like(observed, 4 * observed.mean())
-    hazard = None
-    simulated = {}
+    area, simulated = None, {}
     if preset.has("ground_intensity"):
         edges = end * np.append(0, np.geomspace(1e-6, 1, 7))
-        hazard = area = integrate(
+        area = integrate(
             lambda rows, tau: preset.ground_intensity(contexts.take(rows), tau),
             edges,
-            1e-6,
-            1e-4,
-            24,
+            absolute=1e-6,
+            relative=1e-4,
+            max_panels=24,
         )
-    if preset.has("cumulative_hazard"):
-        if hazard:
-            waits = np.minimum(observed, end)
-            yield _compensator(area(waits), preset.cumulative_hazard(contexts, waits))
-            draws = area.inverse(rng.exponential(size=(len(contexts), _DRAWS)))
-            simulated["Waits from the intensity"] = draws
-        hazard = lambda tau: preset.cumulative_hazard(contexts, tau)  # noqa: E731
+    hazard = (
+        partial(preset.cumulative_hazard, contexts) if preset.has("cumulative_hazard") else area
+    )
     if hazard is None:
         return
+    if area and hazard is not area:
+        waits = np.minimum(observed, end)
+        yield _compensator(area(waits), hazard(waits))
+        levels = rng.exponential(size=(len(contexts), _DRAWS))
+        simulated["Waits from the intensity"] = area.inverse(levels)
     if preset.has("sample_next"):
         simulated["Waits from the sampler"] = preset.sample_next(contexts, _DRAWS, rng)[0]
     pits = {}
@@ -110,4 +111,5 @@ def _density(preset: Preset, context: Contexts, wait: float, grid: Floats) -> Fl
         values = np.exp(preset.spatial_log_density(context, np.array([wait]), grid))
     elif preset.has("intensity_grid"):
         values = preset.intensity_grid(context, np.array([wait]), grid)
-    return np.nan_to_num(values[0] / values.sum())
+    shares: Floats = np.nan_to_num(values[0] / values.sum())
+    return shares

@@ -30,7 +30,8 @@ class Axis:
         return cls(label, low - margin, high + margin)
 
     def place(self, values: ArrayLike) -> Floats:
-        return np.round(SIDE * (np.asarray(values, float) - self.low) / (self.high - self.low), 1)
+        share: Floats = (np.asarray(values, float) - self.low) / (self.high - self.low)
+        return np.round(SIDE * share, 1)
 
     def ticks(self) -> list[tuple[float, str]]:
         """The place and text of up to six round values."""

@@ -69,7 +69,7 @@ def _row(cell: Cell, ranking: Ranking) -> list[str]:
         gap = f"{best.difference:+.3g} [{best.low:.3g}, {best.high:.3g}]"
         beaten_by = ", ".join(str(ranks[each.b]) for each in behind if each.resolved)
         resolved = f"behind {beaten_by}" if beaten_by else "no"
-    reasons = dict.fromkeys(each.reason for each in (cell, *behind) if each.reason)
+    reasons = dict.fromkeys(filter(None, [cell.reason, *(each.reason for each in behind)]))
     value = number(cell.mean) + ("" if cell.sd is None else f" ± {cell.sd:.2g}")
     return [
         str(cell.rank or "–"),

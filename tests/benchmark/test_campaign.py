@@ -1,0 +1,153 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from stppcheck import InputError
+from stppcheck.campaign.document import read_document
+from stppcheck.campaign.plan import plan
+
+DATA = "datasets: {toy: {train: train.jsonl, test: test.jsonl}}\nevaluate: {sections: [temporal]}\n"
+WEIGHTS = """
+import numpy as np
+from models import Right
+class Trained(Right):
+    rate = float(np.loadtxt("rate.txt"))
+"""
+
+
+def campaign(cli, text, out, *options):
+    Path("campaign.yaml").write_text(text)
+    result = cli("campaign", "campaign.yaml", "--out", out, *options)
+    return result, json.loads(Path(out, "comparison.json").read_text())
+
+
+@pytest.fixture(scope="module")
+def mixed(cli):
+    Path("trained.py").write_text(WEIGHTS)
+    Path("rate.txt").write_text("4")
+    Path("crash.py").write_text("import os; os._exit(3)")
+    presets = (
+        "{crash: crash.py, wrong: models.py:Wrong, fitted: models.py:Fitted, trained: trained.py}"
+    )
+    return campaign(cli, f"presets: {presets}\n{DATA}", "mixed", "--jobs=2")
+
+
+def test_failed_cells_are_listed_and_the_rest_are_ranked(mixed):
+    result, comparison = mixed
+    assert result.exit_code == 1
+    crash, wrong = (each["reason"] for each in comparison["left_out"])
+    assert "status 3" in crash
+    assert wrong.startswith("not certified: compensator-integrates-intensity")
+    [dataset] = comparison["datasets"]
+    assert [each["certificate"] for each in dataset["presets"]] == ["certified"] * 2
+    assert [cell["preset"] for cell in dataset["rankings"][0]["cells"]] == ["fitted", "trained"]
+    assert result.stdout.splitlines()[-1].split()[:2] == ["2", "trained"]
+
+
+def test_resuming_redoes_only_what_has_changed(cli, mixed):
+    text = f"presets: {{fitted: models.py:Fitted, trained: trained.py}}\n{DATA}"
+    shutil.copytree("mixed", "resumed")
+    Path("rate.txt").write_text("5")
+    result, comparison = campaign(cli, text, "resumed")
+    Path("rate.txt").write_text("4")
+    assert result.exit_code == 0
+    assert "fitted on toy, seed 0: evaluated (up to date)" in result.stderr
+    assert "trained on toy, seed 0: evaluated\n" in result.stderr
+    before, after = (each["datasets"][0]["rankings"][0]["cells"] for each in (mixed[1], comparison))
+    assert before[0] == after[0]
+    assert before[1]["mean"] < after[1]["mean"]
+
+
+def test_a_cell_is_out_of_date_after_any_change(project, monkeypatch, tmp_path):
+    from stppcheck.adapters.loader import open_adapter
+    from stppcheck.campaign.cell import _key
+
+    monkeypatch.chdir(shutil.copytree(project, tmp_path / "copy"))
+
+    def key(text=DATA):
+        Path("campaign.yaml").write_text(f"presets: [models.py:Fitted]\n{text}")
+        [cell] = plan(Path("campaign.yaml"), tmp_path)
+        return _key(cell, open_adapter(cell.request.adapter))
+
+    assert key() == key()
+    keys = [key(), key(DATA + "effort: thorough"), key(DATA.replace("sections", "K: 9, sections"))]
+    for name in ("train.jsonl", "test.jsonl", "models.py"):
+        Path(name).write_text(Path(name).read_text().replace("1.3", "1.30001", 1))
+        keys.append(key())
+    assert len(set(keys)) == len(keys)
+
+
+def test_a_dask_cluster_gives_the_same_numbers(cli, mixed):
+    distributed = pytest.importorskip("distributed")
+    text = f"presets: {{fitted: models.py:Fitted, trained: trained.py}}\n{DATA}"
+    with distributed.LocalCluster(
+        n_workers=1,
+        threads_per_worker=2,
+        processes=False,
+        protocol="tcp",
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+    ) as cluster:
+        _, comparison = campaign(cli, text, "dask", "--scheduler", cluster.scheduler_address)
+    assert comparison["datasets"] == mixed[1]["datasets"]
+
+
+def test_names_become_safe_and_distinct_folders(project):
+    names = ["../up", "_up", "A", "a", "x" * 300]
+    Path("names.yaml").write_text(
+        f"presets: {json.dumps(dict.fromkeys(names, 'm_{seed}'))}\n{DATA}"
+    )
+    cells = plan(Path("names.yaml"), Path("out"))
+    assert len({str(cell.folder).lower() for cell in cells}) == len(names)
+    assert {cell.folder.resolve().parents[1] for cell in cells} == {Path("out/cells/toy").resolve()}
+    assert cells[0].request.adapter == "m_0"
+
+
+def test_yaml_is_read_as_people_mean_it(tmp_path):
+    text = """
+presets: [no]
+datasets:
+  2014: &base {train: a.csv, test: b.csv, c: 1e-1, reading: {origin: 2014-01-01}}
+  on: {<<: *base, test: c.csv}
+seeds: [010]
+"""
+    (tmp_path / "c.yaml").write_text(text, encoding="utf-8-sig", newline="\r\n")
+    base = {"train": "a.csv", "test": "b.csv", "c": 0.1, "reading": {"origin": "2014-01-01"}}
+    assert read_document(tmp_path / "c.yaml") == {
+        "presets": ["no"],
+        "datasets": {"2014": base, "on": base | {"test": "c.csv"}},
+        "seeds": [10],
+    }
+
+
+BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "'presets' is a required property"),
+        (f"presets: [a]\nseed: [1]\n{DATA}", "'seed' was unexpected"),
+        (f"presets: [a]\npresets: [b]\n{DATA}", "line 2: .*'presets' is given twice"),
+        (f"presets: [a]\n{DATA}".replace("temporal", "temporl"), "Did you mean temporal"),
+        (f"presets: [a]\n{DATA}".replace("test.jsonl", "gone.jsonl"), "'toy'.*gone.jsonl"),
+        ("presets: [a\ndatasets: {}", "line 2"),
+        ("!!python/object/apply:os.getcwd []", "is not of type 'object'"),
+        (BOMB, "once aliases are written out"),
+        ("presets: &loop [*loop]", "nested more than"),
+        ("[" * 5000, "nested more than"),
+        ("#" * 300_000, "larger than the limit"),
+    ],
+    ids=lambda each: each[:20],
+)
+def test_a_bad_file_is_refused_with_its_cause(project, text, message):
+    Path("bad.yaml").write_text(text)
+    with pytest.raises(InputError, match=message):
+        plan(Path("bad.yaml"), Path("out"))
+
+
+def test_the_example_is_a_campaign_of_twelve_cells(tmp_path):
+    assert len(plan(Path(__file__).parents[2] / "examples/campaign/campaign.yaml", tmp_path)) == 12
