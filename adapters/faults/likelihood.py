@@ -11,20 +11,19 @@ from stppcheck.adapters.presets.events import Past
 from stppcheck.adapters.presets.hawkes import GivenHawkes
 from stppcheck.adapters.presets.quadrature import Quadrature
 from stppcheck.adapters.presets.wave import Wave
-from stppcheck.adapters.presets.windowed import Windowed, single
+from stppcheck.adapters.presets.windowed import single
 from stppcheck.spec.contract import Contexts, EventSequence, Floats
 
 
 @only("log_prob")
-class WarmUpAsZero(Fault, Windowed):
-    """It declares one event of history too few, and scores that target as 0."""
+class WarmUpAsZero(Fault, Scaled):
+    """The model needs two events and declares one, so its first target is scored as 0."""
 
     caught_by = "min-history-is-honest"
-    min_history = Windowed.memory - 1
+    cause = "placeholder"
 
     def log_prob(self, sequences: Sequence[EventSequence]) -> list[Floats]:
-        scores = super().log_prob(sequences)
-        return [np.where(np.arange(len(each)) < self.memory, 0, each) for each in scores]
+        return [np.where(np.arange(len(each)) < 2, 0, each) for each in super().log_prob(sequences)]
 
 
 @only("sample_next")
@@ -58,7 +57,7 @@ class NegativeIntensity(Fault, GivenHawkes):
         return self.rate - 0.1 * self.triggered_rate(self.encode(contexts), tau)
 
 
-@only("log_prob")
+@only("intensity_grid", "ground_intensity")
 class BackgroundOutsideBox(Fault, Wave):
     """The constant background is never cut to the box."""
 
