@@ -16,18 +16,28 @@ from stppcheck.spec.contract import Bools, Contexts, Floats
 
 # Numbers in the largest array of one piece of work.
 TILE = 1 << 20
+# A compensator that gets this far leaves no chance of there being no event.
+CERTAIN = 30.0
 
 
 class Conditional(Forward, ABC):
     """`breadth` is how many numbers the law works through for each wait, point or draw."""
 
     breadth = 16
+    spatial_sampler = "exact"
     # False where the model's `intensity` is too slow to call, and is only rate × density.
     own_intensity = True
 
     @abstractmethod
     def law(self, contexts: Contexts) -> Law:
         """The law after each context. Its sequences end at their last context."""
+
+    def dies_out(self) -> bool:
+        """Whether the compensator levels off after some example: only the weights can tell."""
+        contexts = Contexts.before_targets(self.examples[:2], self.min_history)
+        with np.errstate(all="ignore"):
+            waits = self.law(contexts).waits(np.full((len(contexts), 1), CERTAIN))
+        return bool(np.isinf(waits).any())
 
     def ground_intensity(self, contexts: Contexts, tau: Floats) -> Floats:
         rate = np.empty(tau.shape)
@@ -54,7 +64,7 @@ class Conditional(Forward, ABC):
             density = np.exp(self.spatial_log_density(contexts, tau, points))
             return self.ground_intensity(contexts, tau[:, None]) * density
         run, intensity = self.run, np.empty(points.shape[:2])
-        states = self.model.state_model
+        states, events = self.model.state_model, self.model.event_model
         encode = getattr(states, "encode_sampling_history", states.encode_history)
         for row, history in enumerate(contexts):
             time = (history.times[-1] + tau[row] - run.units.epoch) / run.units.duration
@@ -63,12 +73,11 @@ class Conditional(Forward, ABC):
                 for part in slices(points.shape[1], TILE // len(history)):
                     places = run.tensor(run.units.native(points[row, part]))
                     times = run.tensor(np.full((len(places), 1), time))
-                    values = self.joint(state=state, query_times=times, query_locations=places)
+                    values = events.intensity(
+                        state=state, query_times=times, query_locations=places
+                    )
                     intensity[row, part] = array(values)
         return intensity / self.units.volume
-
-    def joint(self, **query: Any) -> Any:
-        return self.model.event_model.intensity(**query)
 
     def sample_next(self, contexts: Contexts, n: int, rng: Generator) -> tuple[Floats, Floats]:
         waits, places = np.empty((len(contexts), n)), np.empty((len(contexts), n, 2))
@@ -111,7 +120,8 @@ class Conditional(Forward, ABC):
         With `copies`, there must be room for a copy of the history in every cell.
         """
         history = max(int(contexts.last.max(initial=0)) + 1, self.breadth)
-        cells = TILE // (history if copies else self.breadth)
+        # A power of two, so that a piece of a grid is a grid.
+        cells = TILE >> int(history if copies else self.breadth).bit_length()
         for block in slices(len(contexts), TILE // history):
             law = self.law(_without_future(contexts.take(block)))
             for part in slices(block.stop - block.start, cells // max(columns, 1)):

@@ -76,6 +76,19 @@ def choose(weights: Floats, n: int, rng: Generator) -> Ints:
     return torch.searchsorted(totals, levels).clamp_(max=weights.shape[-1] - 1).numpy()
 
 
+def grids(points: Floats) -> tuple[Floats, Floats]:
+    """Points (R, M, 2) as P grids: x (R, P, A) and y (R, P, B), with M = P · A · B.
+
+    Scattered points are M grids of one point. Work on a real grid separates by axis.
+    """
+    height = int(np.argmax(points[0, :, 0] != points[0, 0, 0]))
+    if height > 1 and points.shape[1] % height == 0:
+        x, y = np.moveaxis(points.reshape(len(points), -1, height, 2), -1, 0)
+        if (x == x[:, :, :1]).all() and (y == y[:, :1]).all():
+            return x[:, None, :, 0], y[:, :1]
+    return points[:, :, :1], points[:, :, 1:]
+
+
 def append(history: Floats, newest: Floats) -> Floats:
     """(R, T, ...) and (R, ...) → (R, T + 1, ...)."""
     return np.concatenate([history, newest[:, None]], axis=1)

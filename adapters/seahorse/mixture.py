@@ -4,13 +4,13 @@ import numpy as np
 from numpy.random import Generator
 
 from stppcheck.adapters.seahorse.conditional import slices
-from stppcheck.adapters.seahorse.law import choose
+from stppcheck.adapters.seahorse.law import choose, grids
 from stppcheck.spec.contract import Floats
 
 # Terms of the sum that are worked on at a time, so that they stay in the processor's cache.
 TERMS = 1 << 15
 # A term this far below the largest adds nothing, and `exp` is slow where it underflows.
-FLOOR = -100.0
+FLOOR = -200.0
 
 
 def log_density(log_weights: Floats, means: Floats, scales: Floats, points: Floats) -> Floats:
@@ -18,21 +18,41 @@ def log_density(log_weights: Floats, means: Floats, scales: Floats, points: Floa
 
     A weight of zero pads a row, and such weights come last.
     """
+    log_weights = log_weights - _log_sum_exp(log_weights.copy())[:, None]
+    peaks = log_weights - np.log(2 * np.pi * scales[..., 0] * scales[..., 1])
+    x, y = grids(points)
+    if y.shape[2] > 1:
+        density = _on_grid(peaks, means, scales, x[:, 0], y[:, 0])
+        if density.min() > FLOOR:
+            return density
+    return _at_points(peaks, means, scales, points)
+
+
+def _on_grid(peaks: Floats, means: Floats, scales: Floats, x: Floats, y: Floats) -> Floats:
+    """The Gaussians separate by axis, so the sum is a matrix product. Far tails are cut off."""
+    across, up = (
+        -(((each[:, :, None] - means[:, None, :, axis]) / scales[:, None, :, axis]) ** 2) / 2
+        for axis, each in enumerate((x, y))
+    )
+    across, up = (np.exp(np.maximum(each, 1.5 * FLOOR)) for each in (across + peaks[:, None], up))
+    return np.log(across @ up.mT).reshape(len(x), -1)
+
+
+def _at_points(peaks: Floats, means: Floats, scales: Floats, points: Floats) -> Floats:
     density: Floats = np.empty(points.shape[:2])
-    used = log_weights.shape[1] - np.argmax(log_weights[:, ::-1] != -np.inf, axis=1)
+    used = peaks.shape[1] - np.argmax(peaks[:, ::-1] != -np.inf, axis=1)
     # A component's log-density is linear in (x², y², x, y, 1), measured from a point near it.
     means, points = means - means[:, :1], points - means[:, :1]
     precisions = np.broadcast_to(scales**-2.0, means.shape)
     pulls = precisions * means
-    constant = log_weights - np.log(scales[..., 0] * scales[..., 1]) - np.log(2 * np.pi)
-    constant = constant - np.einsum("rcd,rcd->rc", pulls, means) / 2
+    constant = peaks - np.einsum("rcd,rcd->rc", pulls, means) / 2
     slopes = np.dstack([-precisions / 2, pulls, np.maximum(constant, -1e300)])
     features = np.dstack([points**2, points, np.ones(density.shape)]).swapaxes(1, 2).copy()
     for rows in slices(len(density), TERMS // (density.shape[1] * slopes.shape[1])):
         count = used[rows].max()
         for part in slices(density.shape[1], TERMS // count):
             density[rows, part] = _log_sum_exp(slopes[rows, :count] @ features[rows, :, part])
-    return density - _log_sum_exp(log_weights.copy())[:, None]
+    return density
 
 
 def draw(log_weights: Floats, means: Floats, scales: Floats, n: int, rng: Generator) -> Floats:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from inspect import signature
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +14,7 @@ from stppcheck.adapters.seahorse.conditional import Conditional
 from stppcheck.adapters.seahorse.law import Law, Timing, append, choose
 from stppcheck.adapters.seahorse.marching import first_passage, states_at
 from stppcheck.adapters.seahorse.run import INPUTS, Run, Units, array, seeded
+from stppcheck.adapters.seahorse.shortcuts import inspect_layers_once
 from stppcheck.spec.contract import Contexts, EventSequence, Floats, Ints
 
 # Encoded events that are remembered between calls.
@@ -169,8 +169,6 @@ class _Encoded:
 
 class Neural(Conditional):
     nll_kind = "exact_ode"
-    # The rate is a sigmoid of a state that may drift away for good.
-    defective = True
     own_intensity = False
     breadth = 32
 
@@ -180,8 +178,9 @@ class Neural(Conditional):
         if states._input_transform_spec:
             self.units = Units.standardised(states._input_transform_spec)
         self.units = replace(self.units, epoch=0.0, duration=1.0)
-        _skip_introspection(self.model)
+        inspect_layers_once(self.model)
         self._forget()
+        self.defective = self.dies_out()
 
     def clock(self) -> tuple[float, float, float]:
         core = self.model.state_model.temporal_core
@@ -255,12 +254,3 @@ def _follow(path: list[_Encoded], events: list[tuple[float, ...]]) -> bool:
 def _latest(paths: list[list[_Encoded]], contexts: Contexts) -> tuple[Floats, Floats]:
     events = [paths[row][last] for row, last in zip(contexts.row, contexts.last, strict=True)]
     return np.array([each.time for each in events]), np.array([each.after for each in events])
-
-
-def _skip_introspection(model: torch.nn.Module) -> None:
-    """Its wrappers inspect a layer's signature at every call, at more than the layer's own cost."""
-    for wrapper in model.modules():
-        if type(wrapper).__name__ == "DiffEqWrapper":
-            layer = wrapper.get_submodule("module").forward
-            timed = len(signature(layer).parameters) == 2
-            wrapper.forward = layer if timed else lambda _, state, layer=layer: layer(state)

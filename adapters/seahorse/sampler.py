@@ -16,6 +16,7 @@ from stppcheck.spec.contract import Contexts, Floats
 class Sampler(Trained):
     nll_kind = "framework_approx"
     expensive = True
+    spatial_sampler = "native"
 
     def sample_next(self, contexts: Contexts, n: int, rng: Generator) -> tuple[Floats, Floats]:
         """The model's own draws. A wait of zero or less is returned as it is."""

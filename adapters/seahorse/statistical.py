@@ -8,12 +8,12 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.random import Generator
-from scipy.spatial.distance import cdist
 
 from stppcheck.adapters.seahorse.clocks import ages_of
 from stppcheck.adapters.seahorse.conditional import Conditional
 from stppcheck.adapters.seahorse.law import Law, choose, prepend
 from stppcheck.adapters.seahorse.run import Run, quietly
+from stppcheck.adapters.seahorse.shortcuts import tabulate_distances_at_once
 from stppcheck.spec.contract import Contexts, EventSequence, Floats
 
 
@@ -158,32 +158,6 @@ class Kernels:
         return np.asarray((np.sqrt(squares) * [np.cos(angles), np.sin(angles)]).T)
 
 
-def _vectorise_distances(model: Any) -> None:
-    """Each of its likelihoods tabulates distances one pair at a time, at 4 ms for each past event.
-
-    It gets the same table from one call instead, and is otherwise left as it is.
-    """
-    from seahorse.models.statistical._hawkes_source.hawkes_package.inference import _geometry
-
-    source, likelihood_of = model._source_model(), model._likelihood
-    rule = _geometry.quadrature_for(source.components)
-
-    def geometry(history: Any) -> Any:
-        tables = (
-            cdist(each, history.points.T)[:, :, None] for each in (rule.nodes, history.points.T)
-        )
-        return _geometry.GeometryCache(
-            rule.nodes, rule.weights, *tables, history.times, history.points
-        )
-
-    def likelihood(source: Any) -> Any:
-        built = likelihood_of(source)
-        built.geometry_for = geometry
-        return built
-
-    model._source_model, model._likelihood = lambda: source, likelihood
-
-
 class Statistical(Conditional):
     precision = "float64"
     own_intensity = False
@@ -220,7 +194,7 @@ class Hawkes(Statistical):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self.kernels = Kernels(self.model)
-        _vectorise_distances(self.model)
+        tabulate_distances_at_once(self.model)
         if self.model.nll_kind != "exact":
             self.nll_kind = "numerical_quadrature"
 

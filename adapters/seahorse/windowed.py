@@ -6,19 +6,17 @@ zero at τ = 0. The laws here follow the likelihood in that.
 
 from __future__ import annotations
 
-from copy import copy
 from dataclasses import dataclass
-from types import SimpleNamespace
 from typing import Any, Self
 
 import numpy as np
 import torch
 from numpy.random import Generator
 
-from stppcheck.adapters.seahorse import mixture
+from stppcheck.adapters.seahorse import mixture, shortcuts
 from stppcheck.adapters.seahorse.clocks import decayed
-from stppcheck.adapters.seahorse.conditional import Conditional, slices
-from stppcheck.adapters.seahorse.law import Law, append, choose
+from stppcheck.adapters.seahorse.conditional import Conditional
+from stppcheck.adapters.seahorse.law import Law, append, choose, grids
 from stppcheck.adapters.seahorse.marching import solve
 from stppcheck.adapters.seahorse.run import INPUTS, Run, Units, array
 from stppcheck.spec.contract import Box, Contexts, Floats
@@ -123,11 +121,16 @@ class AutoLaw(Window):
         return self._background * (tau - self.shortest) + triggered
 
     def log_density(self, tau: Floats, points: Floats) -> Floats:
-        offsets = points[:, :, None] - self.events[:, None, :, :2]
-        _, x = _networks(self.run, "x_net", offsets[..., 0])
-        _, y = _networks(self.run, "y_net", offsets[..., 1])
-        t = _factors(self.run) * self._in_time(tau[:, None])[1][:, 0]
-        joint = self._background + np.einsum("rmlk,rlk->rm", x * y, t)
+        centres = self.events[:, None, None]
+        x, y = (
+            _networks(self.run, name, coordinates[..., None] - centres[..., axis])[1]
+            for axis, (name, coordinates) in enumerate(
+                zip(("x_net", "y_net"), grids(points), strict=True)
+            )
+        )
+        x *= _factors(self.run) * self._in_time(tau[:, None])[1][:, None]
+        sums = x.reshape(*x.shape[:3], -1) @ y.reshape(*y.shape[:3], -1).mT
+        joint = self._background + sums.reshape(points.shape[:2])
         return np.asarray(np.log(joint / self.rate(tau[:, None])))
 
     def places(self, tau: Floats, n: int, rng: Generator) -> Floats:
@@ -170,10 +173,7 @@ def _networks(run: Run, axis: str, inputs: Floats) -> tuple[Floats, Floats]:
 
 def _network(run: Run, network: Any, inputs: Floats) -> Floats:
     """(n,) → (2, n): values and slopes."""
-    column, outputs = run.tensor(inputs[:, None]), torch.empty(2, len(inputs), 1, device=run.device)
-    for part in slices(len(inputs), INPUTS):
-        outputs[0, part], outputs[1, part] = network.forward_with_grad(column[part])
-    return array(outputs[:, :, 0])
+    return array(shortcuts.in_pieces(network, run.tensor(inputs)))
 
 
 def _quantiles(run: Run, network: Any, centres: Floats, shares: Floats) -> Floats:
@@ -197,6 +197,7 @@ class Windowed(Conditional):
         self.shortest = float(states.paper_dt_min)
         box = array(states.paper_loc_min), array(states.paper_loc_range)
         self.units = Units(0.0, float(states.paper_dt_range), *box)
+        shortcuts.pad_at_once(self.model.event_model)
 
     def clock(self) -> tuple[float, float, float]:
         # The longest of a few thousand exponential gaps is about eight times their mean.
@@ -218,35 +219,23 @@ class Windowed(Conditional):
 
 class Deep(Windowed):
     window = DeepLaw
-    defective = True
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self.min_history = self.model.event_model.seq_len
         self.breadth = self.min_history + self.model.event_model.num_points
+        self.defective = self.dies_out()
 
 
 class Auto(Windowed):
     window = AutoLaw
+    expensive = True
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self.min_history = self.model.event_model.lookback
         self.breadth = self.min_history * len(_products(run))
         self.domain = self.region()
-
-    def joint(self, **query: Any) -> Any:
-        """Its own `intensity`, with each network run once for each distinct input.
-
-        All points share their time, and the points of a grid share their coordinates too.
-        """
-        events = copy(self.model.event_model)
-        vars(events)["kernel"] = SimpleNamespace(forward=self._kernel)
-        return events.intensity(**query)
-
-    def _kernel(self, offsets: torch.Tensor) -> torch.Tensor:
-        products = self.run.tensor(_factors(self.run))
-        for axis, column in zip(("x_net", "y_net", "t_net"), offsets.cpu().numpy().T, strict=True):
-            distinct, index = np.unique(column, return_inverse=True)
-            products = products * self.run.tensor(_networks(self.run, axis, distinct)[1])[index]
-        return products.sum(dim=1)
+        for each in _products(run):
+            for network in (each.x_net, each.y_net, each.t_net):
+                shortcuts.run_distinct_inputs_once(network)

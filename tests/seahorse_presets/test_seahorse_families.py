@@ -130,6 +130,21 @@ def test_a_sampler_draws_what_seahorses_evaluation_draws(fitted, run_of, name):
     np.testing.assert_allclose(np.dstack(drawn), np.dstack(expected), rtol=1e-3)
 
 
+@pytest.mark.parametrize("name", ["hawkes_gmm", "deep_stpp", "auto_stpp"])
+@pytest.mark.parametrize("reach", [5, 500])
+def test_a_grid_gives_the_densities_of_its_points(fitted, name, reach):
+    preset = fitted(name)
+    contexts, tau = Contexts.of(short(preset)), np.array([0.1, 0.3])
+    axes = (137 + np.linspace(-reach, reach, 5), 36 + np.linspace(-5, 5, 4))
+    grid = np.tile(np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, 2), (2, 1, 1))
+    order = np.random.default_rng(0).permutation(20)
+    np.testing.assert_allclose(
+        preset.spatial_log_density(contexts, tau, grid)[:, order],
+        preset.spatial_log_density(contexts, tau, grid[:, order]),
+        rtol=1e-5,
+    )
+
+
 def test_large_calls_are_tiled_without_a_seam(fitted, monkeypatch):
     preset = fitted("deep_stpp")
     contexts = Contexts.before_targets(short(preset), preset.min_history)
