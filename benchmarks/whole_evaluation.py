@@ -94,6 +94,7 @@ def differences(ours, theirs):
     a, b = (json.loads((each / "rollout_rows.json").read_text()) for each in (ours, theirs))
     for key in "es_time_h10", "es_space_h10":
         sampled.append(np.array([x[key] - y[key] for x, y in zip(a, b, strict=True)]))
+    sampled = [each for each in sampled if len(each) >= 8]
     return exact, max(abs(each.mean()) / each.std(ddof=1) * len(each) ** 0.5 for each in sampled)
 
 

@@ -63,7 +63,7 @@ class Antiderivative:
         of their own slope, to be read and inverted alike. The errors remain the integral's."""
         half = np.diff(self.edges)[..., None] / 2
         series = chebyshev.chebder(self.series, axis=2) / np.where(half > 0, half, np.inf)
-        starts = chebyshev.chebval(-1, np.moveaxis(series, 2, 0))
+        starts = series @ (-1.0) ** np.arange(series.shape[2])
         totals = np.maximum.accumulate(np.hstack([starts[:, :1], series.sum(axis=2)]), axis=1)
         series[..., 0] -= starts
         return Antiderivative(self.edges, totals, self.errors, series)
@@ -153,14 +153,14 @@ def _evaluate(terms: Floats, panel: Ints, z: Floats) -> Floats:
     with np.errstate(invalid="ignore", over="ignore"):
         for term in terms[:0:-1]:
             current, previous = twice * current - previous + term.take(panel), current
-        return z * current - previous + terms[0].take(panel)
+        return np.asarray(z * current - previous + terms[0].take(panel))
 
 
 def _solve(terms: Floats, panel: Ints, values: Floats) -> Floats:
     """Where in [−1, 1] each series, rising from 0, has its value: Newton's method in a bracket."""
     with np.errstate(all="ignore"):
-        slopes = chebyshev.chebder(terms)
-        roots = np.nan_to_num(2 * values / terms.sum(axis=0)[panel] - 1).clip(-1, 1)
+        slopes = np.asarray(chebyshev.chebder(terms), dtype=np.float64)
+        roots: Floats = np.nan_to_num(2 * values / terms.sum(axis=0)[panel] - 1).clip(-1, 1)
         for first in range(0, len(roots), _IN_CACHE):
             left = np.arange(first, min(first + _IN_CACHE, len(roots)))
             low, high = np.full(len(left), -1.0), np.ones(len(left))

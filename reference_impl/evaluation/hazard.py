@@ -92,10 +92,7 @@ def _tabulate(model: Model, contexts: Contexts, edges: Floats) -> Antiderivative
 
     A cumulative hazard is preferred, since no narrow peak can slip between its nodes.
     """
-    typical = model.typical_wait
-    # An adapter that adds τ to the clock cannot be smoother than the clock's own steps.
-    latest = max(np.abs(each.times[[0, -1]]).max() for each in contexts.sequences)
-    tolerance = model.tolerance + 4 * float(np.spacing(latest) / typical)
+    typical, tolerance = model.typical_wait, model.hazard_tolerance(contexts)
 
     def ground(rows: Ints, tau: Floats) -> Floats:
         # Kept off zero and infinity, where a hazard may have a pole or overflow.

@@ -14,7 +14,7 @@ from stppcheck.spec.errors import AdapterError
 
 # An adapter may broadcast each point against each event of the history.
 POINTS_A_CALL = SPEC["blocks"]["draws"]
-BOX_ORDERS = (6, 9, 12, 16, 24, 32, 48, 64, 96, 128)
+BOX_ORDERS = (6, 9, 12, 16, 24, 32, 48, 64, 96, 128, 192)
 
 
 class Model:
@@ -34,17 +34,25 @@ class Model:
 
     def record_error(self, integral: str, error: float) -> None:
         """Keeps the largest estimated relative error of one of the kit's own integrals."""
-        self.errors[integral] = max(self.errors.get(integral, 0.0), error)
+        self.errors[integral] = max(self.errors.get(integral, 0.0), float(error))
 
     @cached_property
     def typical_wait(self) -> float:
         return float(np.concatenate([np.diff(each.times) for each in self.data]).mean())
 
+    def hazard_tolerance(self, contexts: Contexts) -> float:
+        """How closely the hazard is worth tabulating: no closer than it can be read."""
+        # An adapter that adds τ to the clock cannot be smoother than the clock's own steps.
+        latest = max(np.abs(each.times[[0, -1]]).max() for each in contexts.sequences)
+        noise = 4 * np.spacing(latest) / self.typical_wait
+        over_box = not (self.has("cumulative_hazard") or self.has("ground_intensity"))
+        return float(self.tolerance + noise + (self._box_rule[1] / 4 if over_box else 0))
+
     def ground_intensity(self, contexts: Contexts, tau: Floats) -> Floats:
         if self.has("ground_intensity"):
             return checked("ground_intensity", self.preset.ground_intensity(contexts, tau), low=0)
         repeated = contexts.take(np.repeat(np.arange(len(tau)), tau.shape[1]))
-        return self._over_box(repeated, tau.ravel(), self._box_order).reshape(tau.shape)
+        return self._over_box(repeated, tau.ravel(), self._box_rule[0]).reshape(tau.shape)
 
     def intensity(self, contexts: Contexts, tau: Floats, points: Floats) -> Floats:
         """tau (R,) and points (R, M, D) or, shared by all rows, (M, D) -> (R, M)."""
@@ -77,20 +85,23 @@ class Model:
         )
 
     @cached_property
-    def _box_order(self) -> int:
-        """The first Gauss rule on the box that the next one confirms, just after some events."""
+    def _box_rule(self) -> tuple[int, float]:
+        """The order and error of the first Gauss rule on the box that every finer one confirms.
+
+        Where none does, as for a histogram, it is the first that is nearly as good as the best.
+        """
         contexts = Contexts.before_targets(self.data, self.preset.min_history)
         contexts = contexts.take(spread(len(contexts), 32))
+        # Soon after an event, where a triggering kernel is at its sharpest.
         tau = contexts.targets()[0] / 4
-        order, coarse = BOX_ORDERS[0], self._over_box(contexts, tau, BOX_ORDERS[0])
-        for finer in BOX_ORDERS[1:]:
-            fine = self._over_box(contexts, tau, finer)
-            error = float(np.max(np.abs(fine - coarse) / np.where(fine > 0, fine, 1)))
-            if error <= self.tolerance:
-                break
-            order, coarse = finer, fine
-        self.record_error("ground_intensity", error)
-        return order
+        rules = np.array([self._over_box(contexts, tau, order) for order in BOX_ORDERS])
+        rules /= np.where(rules.any(axis=0), rules.max(axis=0), 1)
+        errors = np.array(
+            [np.abs(rules[i + 1 :] - rule).max() for i, rule in enumerate(rules[:-1])]
+        )
+        chosen = int(np.argmax(errors <= max(self.tolerance, 3 * errors.min())))
+        self.record_error("ground_intensity", errors[chosen])
+        return BOX_ORDERS[chosen], errors[chosen]
 
 
 def checked(method: str, values: Floats, low: float = -np.inf) -> Floats:

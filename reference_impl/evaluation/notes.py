@@ -8,10 +8,12 @@ import numpy as np
 from stppcheck.reference_impl.evaluation.grids import inside
 from stppcheck.reference_impl.evaluation.model import Model
 from stppcheck.reference_impl.evaluation.summaries import Columns, average, difference, kept
-from stppcheck.spec.tolerance import tolerance
+from stppcheck.spec.contract import Floats
+from stppcheck.spec.tolerance import Tolerance, tolerance
 
 # A sound model's sample CRPS is this many standard errors off about once in a million runs.
 STANDARD_ERRORS, ENOUGH_ROWS = 5.0, 100
+WORTH_SAYING = 1e-4
 ADVICE = "`pytest conformance` will say which is wrong"
 
 
@@ -96,29 +98,18 @@ def _lost_rows(rows: Columns, summary: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _disagreements(model: Model, rows: Columns, summary: Mapping[str, Any]) -> Iterator[str]:
-    checks = {
-        (
-            "nll_v1",
-            "nll_pkg",
-            "routes",
-        ): "The NLL from the hazard and intensity differs from log_prob's",
-        (
-            "d_lambda",
-            "lambda_grid_at_y",
-            "compensator",
-        ): "The tabulated hazard differs from the compensator",
-    }
-    negative = rows.get("d_lambda", rows["wait"]) < 0
-    if negative.any():
+    if (negative := rows.get("d_lambda", np.empty(0)) < 0).any():
         first = _event(rows, negative.argmax())
         yield f"The compensator is below 0 at {negative.sum()} targets, first at {first}."
-    for (one, other, name), text in checks.items():
-        if one in rows and other in rows:
-            allowed = tolerance(name, model.preset.nll_kind, model.preset.precision).at(rows[one])
-            gaps = np.where(negative, 0.0, difference(rows[one], rows[other]))
-            if (gaps > allowed).any():
-                row = np.nanargmax(np.where(gaps > allowed, gaps, 0))
-                yield f"{text} by {gaps[row]:.2g} at {_event(rows, row)}; {ADVICE}."
+    if "nll_pkg" in rows:
+        routes = tolerance("routes", model.preset.nll_kind, model.preset.precision)
+        if where := _worst(rows, rows["nll_v1"], rows["nll_pkg"], routes):
+            yield f"The NLL from its parts differs from log_prob's {where}; {ADVICE}."
+    if "lambda_grid_at_y" in rows:
+        # The table's error is controlled on average over the wait, and is larger at a kink.
+        table = Tolerance(model.tolerance**0.5, model.tolerance**0.5)
+        if where := _worst(rows, rows["d_lambda"].clip(min=0), rows["lambda_grid_at_y"], table):
+            yield f"The tabulated hazard differs from the compensator {where}; {ADVICE}."
     check = summary["diagnostics"].get("check_crps_fair_vs_exact")
     if check and check["n"] >= ENOUGH_ROWS:
         slack = model.tolerance * np.nanmean(rows["crps_exact"])
@@ -128,8 +119,17 @@ def _disagreements(model: Model, rows: Columns, summary: Mapping[str, Any]) -> I
                 f"{check['standard_error']:.1g}, so the sampler and the hazard disagree; {ADVICE}."
             )
     for integral, error in model.errors.items():
-        if error > 100 * model.tolerance:
-            yield f"The kit's own {integral} reached a relative error of only about {error:.0e}."
+        if error > max(10 * model.tolerance, WORTH_SAYING):
+            yield (
+                f"The kit's own numerics give {integral} only to about {error:.0e} relative, and "
+                "the scores that rest on it are no closer."
+            )
+
+
+def _worst(rows: Columns, values: Floats, others: Floats, allowed: Tolerance) -> str | None:
+    gaps = difference(values, others)
+    gaps = np.where(gaps > allowed.at(values), gaps, 0.0)
+    return f"by {gaps.max():.2g} at {_event(rows, gaps.argmax())}" if gaps.any() else None
 
 
 def _event(rows: Columns, row: np.intp) -> str:

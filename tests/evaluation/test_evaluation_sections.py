@@ -84,6 +84,17 @@ def test_a_joint_intensity_on_a_box_is_enough_for_every_section(whole):
     np.testing.assert_allclose(rows["crps_exact"], weibull_crps(2, WAITS[:69], 1), rtol=1e-5)
 
 
+def test_a_narrow_peak_that_the_coarse_rules_on_the_box_all_miss_is_found():
+    class Peak:
+        domain = ((0, 1), (0, 1))
+
+        def intensity_grid(self, contexts, tau, points):
+            return 1 + stats.norm(0.437, 0.008).pdf(points).prod(axis=2)
+
+    rows = evaluate(Peak(), with_waits([1.0]), sections="nll").per_context
+    assert rows["d_lambda"][0] == pytest.approx(2, rel=1e-3)
+
+
 @pytest.mark.parametrize("method", ["ground_intensity", "cumulative_hazard"])
 @pytest.mark.parametrize("shape", [0.5, 1.0, 7.0])
 def test_the_crps_meets_its_closed_form_through_a_pole_and_a_steep_rise(method, shape):
