@@ -49,7 +49,8 @@ def epoch(rng: Generator, function: str, units: int, step: float, reach: float =
     """Skewed values that are multiples of `step`. The grid spans `reach` of their range."""
 
     def drawn(*shape: int) -> Floats:
-        return np.round((rng.exponential(2.0, shape).clip(max=12.0) - 4.0) / step) * step
+        values: Floats = rng.exponential(2.0, shape).clip(max=12.0) - 4.0
+        return np.round(values / step) * step
 
     sizes = rng.choice([1, 2, 7, 20], 2)
     lower, upper = np.sort(drawn(2, units), axis=0)

@@ -1,5 +1,7 @@
 """A table with one event a row, as sequences in time order."""
 
+import re
+
 import numpy as np
 
 from stppcheck.reference_impl.data.dates import are_dates, read_dates
@@ -10,13 +12,14 @@ from stppcheck.reference_impl.reading import Reading
 from stppcheck.spec.contract import Floats, Ints
 from stppcheck.spec.errors import InputError
 
+_CLOCK = re.compile(r"\s*\d\d?:\d")
 _DEGREES = np.array([[-180.0, -90.0], [360.0, 90.0]])
 
 
 def read_catalogue(text: str, name: str, reading: Reading) -> Events:
     table = read_table(text, name, reading)
     columns = table.columns
-    time_columns, time_cells = _time_cells(table)
+    time_columns, time_cells = _time_cells(table, named=reading.time_column is not None)
     if are_dates(time_cells) or len(time_columns) > 1:
         times = read_dates(time_cells, lambda i: table.place(i, *time_columns), reading.date_order)
         locations = read_numbers(table, [columns.x, columns.y], reading.decimal)
@@ -46,25 +49,31 @@ def read_catalogue(text: str, name: str, reading: Reading) -> Events:
     return events
 
 
-def _time_cells(table: Table) -> tuple[tuple[int, ...], list[str]]:
+def _time_cells(table: Table, named: bool) -> tuple[tuple[int, ...], list[str]]:
     """The columns that tell the time, and each row's time as one text."""
     date, time = table.columns.date, table.columns.time
     days = list(map("-".join, zip(*(table.cells[each] for each in date), strict=True)))
     clocks = list(map(":".join, zip(*(table.cells[each] for each in time), strict=True)))
     if not time:
+        _refuse_unread_clock(table)
         return date, days
-    if not date or (not _is_clock(clocks[0]) and are_dates(clocks)):
-        return time, clocks
-    if not _is_clock(clocks[0]):
+    if date and _CLOCK.match(clocks[0]):
+        return date + time, [f"{day} {clock}" for day, clock in zip(days, clocks, strict=True)]
+    if date and not named and not are_dates(clocks):
         raise InputError(
             f"{table.place(0, *time)}: the time is ambiguous: {quoted(clocks[0])} is no time of "
             f"day, but the row also has the date {quoted(days[0])}. Give --time-column."
         )
-    return date + time, [f"{day} {clock}" for day, clock in zip(days, clocks, strict=True)]
+    return time, clocks
 
 
-def _is_clock(text: str) -> bool:
-    return ":" in text[:3]
+def _refuse_unread_clock(table: Table) -> None:
+    for column, cell in enumerate(table.last_row):
+        if _CLOCK.match(cell):
+            raise InputError(
+                f"{table.place(-1, column)}: {quoted(cell)} may be the time of day. Give "
+                "--time-column with this column if it is, and with the date's column if it is not."
+            )
 
 
 def _sequence_of_rows(table: Table) -> Ints:

@@ -102,7 +102,9 @@ class _Header:
 
 def _time_columns(names: _Header, reading: Reading) -> tuple[tuple[int, ...], tuple[int, ...]]:
     if reading.time_column is not None:
-        return (), (names.named(reading.time_column, "--time-column"),)
+        named = names.named(reading.time_column, "--time-column")
+        others = [each for each in names.find(_DATE) if each != named]
+        return tuple(others) if len(others) == 1 else (), (named,)
     date, time = (names.only(each, "the time", "--time-column") for each in (_DATE, _TIME))
     dates = names.parts(_DAY_PARTS) if date is None else (date,)
     if date is None and len(dates) < len(_DAY_PARTS):

@@ -12,7 +12,9 @@ from stppcheck.reference_impl.data.events import Place, Times, quoted
 from stppcheck.spec.errors import InputError
 
 _STAMP = re.compile(
-    r"""(?P<day> \d{8} | (?: (?: \d{1,4} | [a-z]{3,9} ) [-/.,\s]{1,2} ){2} \d{1,4} )
+    r"""(?P<day> \d{8} | (?:
+        (?: \d{1,4} | (?: jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec ) [a-z]{0,6} )
+        [-/.,\s]{1,2} ){2} \d{1,4} )
     (?: [T,_\s]{0,3} (?: (?<!\d) | (?<=\d{8}) )
         (?P<hour> [01]\d | 2[0-4] | \d(?!\d) )
         (?: :? (?P<minute> [0-5]\d | (?<=:)\d )
@@ -35,9 +37,9 @@ _SHORT_YEAR_SPAN = np.timedelta64(50 * 365, "D")
 
 
 def are_dates(cells: Sequence[str]) -> bool:
-    """Whether a column holds dates. Bare digits are numbers unless all read as 20140131."""
+    """Whether a column holds dates. Bare digits are numbers unless most read as 20140131."""
     if re.fullmatch(r"[\d\s]*([.,]\d{3})*([.,]\d*)?", cells[0]):
-        return all(map(_COMPACT.fullmatch, cells))
+        return 2 * sum(bool(_COMPACT.fullmatch(each)) for each in cells) > len(cells)
     return ":" in cells[0] or bool(_STAMP.fullmatch(cells[0]))
 
 

@@ -18,7 +18,7 @@ def looks_like_json(text: str) -> bool:
 
 
 def json_records(text: str, name: str) -> Iterator[tuple[str, Any]]:
-    decoder = json.JSONDecoder(object_pairs_hook=_object)
+    decoder = json.JSONDecoder(object_pairs_hook=without_repeated_keys)
     previous, start, line = 0, _skip_gap(text, 0), 1
     while start < len(text):
         line += text.count("\n", previous, start)
@@ -55,7 +55,8 @@ def _is_one_sequence(items: list[Any]) -> bool:
     return not items or (isinstance(first, list) and bool(first) and not isinstance(first[0], list))
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Readers differ on which of two equal keys wins, so such an object is refused."""
     result = dict(pairs)
     if len(result) < len(pairs):
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)

@@ -60,8 +60,9 @@ def _refuse_doubtful_decimals(table: Table, columns: Sequence[int], mark: str) -
     if table.columns.geographic and any(marked[table.columns.x] + marked[table.columns.y]):
         return  # degrees have no thousands
     for column, rows in marked.items():
-        # Between semicolons both marks are usual, and 987 above 1.234 is how whole numbers look.
-        trusted = all(rows) if table.delimiter == ";" else mark == "point"
+        # 987 above 1.234 is how whole numbers look wherever the decimal comma may be in use.
+        usual = mark == "point" or table.delimiter == ";"
+        trusted = usual and (all(rows) or table.delimiter == ",")
         if any(rows) and not trusted:
             raise _ambiguous(table, rows.index(True), column)
 

@@ -34,6 +34,7 @@ class Table:
     columns: Columns
     cells: dict[int, list[str]]
     lines: list[int]
+    last_row: list[str]
 
     def place(self, row: int, *columns: int) -> str:
         names = " + ".join(quoted(self.header[each]) for each in columns)
@@ -54,7 +55,7 @@ def read_table(text: str, name: str, reading: Reading) -> Table:
     if _SUMMARY.fullmatch(next(filter(str.strip, row)).strip()):
         raise InputError(f"{name}, line {lines[-1]}: a row of totals is not an event. Delete it.")
     cells = {each: list(map(str.strip, picked[i :: len(chosen)])) for i, each in enumerate(chosen)}
-    return Table(name, delimiter, header, columns, cells, lines)
+    return Table(name, delimiter, header, columns, cells, lines, row)
 
 
 def _gives_units(row: list[str], columns: Columns) -> bool:

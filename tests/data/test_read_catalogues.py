@@ -83,6 +83,12 @@ def test_dates_become_days_from_the_first_midnight(read, row):
     assert_is_clean(read(newest_first(with_times(*row))))
 
 
+def test_a_named_time_of_day_joins_the_date(read):
+    text = "date,Uhrzeit,age,x,y\n2024-01-01,06:00,7,0,0"
+    times = [read(text, time_column=each)[0].times[0] for each in ("Uhrzeit", "date", "age")]
+    assert times == [0.25, 0, 7]
+
+
 def test_twelve_at_night_is_the_start_of_the_day(read):
     text = with_times("time", "2024-01-01 12:00 AM", "2024-01-01 12:00 PM", "2024-01-01 24:00")
     assert read(text)[0].times.tolist() == [0, 0.5, 1]
@@ -125,6 +131,7 @@ def test_an_ambiguous_number_is_refused_until_its_mark_is_given(read, text, poin
     ("text", "message"),
     [
         (CLEAN.replace("41", ""), "line 3, column 'y': '' is not a number"),
+        (CLEAN.replace("0.25", "about 0.25"), "line 2, column 't': 'about 0.25' is not a number"),
         (CLEAN.replace("41", "NaN"), "line 3: the location is"),
         (CLEAN.replace("41", "41,5"), "line 3: 4 cells, but the header has 3"),
         ("t,x,y,mag\n1,2,3,4\n2,3,4\n", "line 3: 3 cells, but the header has 4"),
@@ -143,6 +150,9 @@ def test_an_ambiguous_number_is_refused_until_its_mark_is_given(read, text, poin
         ("t,x,x,y\n1,2,3,4", "x is ambiguous"),
         ("t,lon,lattitude,x,y\n1,2,3,4,5", "no column for latitude"),
         ("date,time,x,y\n2024-01-01,0418,0,0", "the time is ambiguous"),
+        ("date,Uhrzeit,x,y\n2024-01-01,04:18,0,0", "'04:18' may be the time of day"),
+        ("t,x,y\n20240101,0,0\n20240102,0,0\n20241301,0,0", "'20241301' is not a date"),
+        ("t\tx\ty\n987\t0\t0\n1.234\t0\t0", "'1.234' is ambiguous"),
         ("t,lon,lat\n1,33,139", "column 'lat': '139' is outside -90 to 90"),
         ("time,x,y\n18:10.8,0,0", "'18:10.8' is not a date"),
         ("time,x,y\n2024-02-30,0,0", "'2024-02-30' is not a date"),
