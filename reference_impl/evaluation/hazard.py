@@ -7,14 +7,14 @@ from functools import cached_property
 
 import numpy as np
 
-from stppcheck.reference_impl.evaluation.model import Model, checked
+from stppcheck.reference_impl.evaluation.model import Model, bad_value, checked
 from stppcheck.reference_impl.quadrature import Antiderivative, integrate
 from stppcheck.spec.contract import Contexts, Floats, Ints
 
-CERTAIN = 40.0  # beyond this Λ, the chance of no event is below float64's resolution
+CERTAIN = 30.0  # beyond this Λ, the chance of no event is below 1e-13
 KNEE = 8.0
-PANEL_GROWTH = 8.0
 MAX_PANELS = 160
+# A draw beyond the table makes it this many times longer, at most this often; then it is +inf.
 REACH, EXTENSIONS = 64.0, 4
 
 
@@ -29,10 +29,12 @@ class Hazard:
 
     @classmethod
     def up_to(cls, model: Model, contexts: Contexts, ends: Floats) -> Hazard:
-        first = np.minimum(2 * model.typical_wait, ends / 2)
-        panels = int(np.ceil(np.log(np.max(ends / first)) / np.log(PANEL_GROWTH)))
+        # An intensity gets more first panels, so that a narrow peak falls on a node.
+        growth = 2 if model.has("ground_intensity") and not model.has("cumulative_hazard") else 8
+        first = np.minimum(model.typical_wait * growth / 4, ends / 2)
+        panels = int(np.ceil(np.log(np.max(ends / first)) / np.log(growth)))
         edges = np.pad(np.geomspace(first, ends, panels + 1, axis=1), [(0, 0), (1, 0)])
-        return cls(model, contexts, _tabulate(model, contexts, edges))
+        return cls(model, contexts, _tabulate(model, contexts, edges, np.zeros((len(ends), 1))))
 
     def __call__(self, tau: Floats) -> Floats:
         """Λ (R, G) at waits (R, G) within the table."""
@@ -72,9 +74,7 @@ class Hazard:
         if not self.extensions:
             return None
         edges = self.table.edges[:, -1:] * np.geomspace(1, REACH, 3)
-        more = _tabulate(self.model, self.contexts, edges)
-        if not self._is_squashed:
-            more = replace(more, totals=more.totals + self.table.totals[:, -1:])
+        more = _tabulate(self.model, self.contexts, edges, self._at_end)
         joined = Antiderivative(
             np.hstack([self.table.edges, more.edges[:, 1:]]),
             np.maximum.accumulate(np.hstack([self.table.totals, more.totals[:, 1:]]), axis=1),
@@ -87,28 +87,33 @@ class Hazard:
         return longer if (open_rows & (grew | (self._at_end == 0))).any() else None
 
 
-def _tabulate(model: Model, contexts: Contexts, edges: Floats) -> Antiderivative:
+def _tabulate(model: Model, contexts: Contexts, edges: Floats, before: Floats) -> Antiderivative:
     """The integral of the ground intensity, or the squashed cumulative hazard if there is one.
 
-    A cumulative hazard is preferred, since no narrow peak can slip between its nodes.
+    A cumulative hazard is preferred, since no narrow peak can slip between its nodes. `before`
+    (R, 1) is Λ at the first edge.
     """
-    typical, tolerance = model.typical_wait, model.hazard_tolerance(contexts)
+    tolerance, direct = model.hazard_tolerance(contexts), model.has("cumulative_hazard")
+    method = model.preset.cumulative_hazard if direct else model.unchecked_ground_intensity
+    first_nan = np.full((len(edges), 1), np.inf)
 
-    def ground(rows: Ints, tau: Floats) -> Floats:
+    def integrand(rows: Ints, tau: Floats) -> Floats:
         # Kept off zero and infinity, where a hazard may have a pole or overflow.
-        values = model.ground_intensity(contexts.take(rows), np.maximum(tau, 1e-18 * typical))
-        return np.minimum(values, 1e100)
+        values = method(contexts.take(rows), np.maximum(tau, 1e-18 * model.typical_wait))
+        is_nan = np.isnan(values)
+        found = tau.min(axis=1, where=is_nan, initial=np.inf, keepdims=True)
+        first_nan[rows] = np.minimum(first_nan[rows], found)
+        if direct:
+            return _squash(np.where(is_nan, np.inf, values).clip(-1, 1e300))
+        return checked("ground_intensity", np.where(is_nan, 0, values), low=0).clip(max=1e100)
 
-    def squashed(rows: Ints, tau: Floats) -> Floats:
-        values = model.preset.cumulative_hazard(contexts.take(rows), tau)
-        return _squash(np.clip(checked("cumulative_hazard", values), -1, 1e300))
-
-    if model.has("cumulative_hazard"):
-        integral = integrate(squashed, edges, 0.0, tolerance, MAX_PANELS)
-        table, scale = integral.integrand(), integral.totals[:, 1:]
-    else:
-        integral = table = integrate(ground, edges, tolerance, tolerance, MAX_PANELS)
-        scale = 1 + integral.totals[:, 1:]
+    integral = integrate(integrand, edges, 0 if direct else tolerance, tolerance, MAX_PANELS)
+    table = integral.integrand() if direct else replace(integral, totals=integral.totals + before)
+    # A formula such as density / survival may break down, but only once an event is certain.
+    reached = Hazard(model, contexts, table)(np.minimum(0.99 * first_nan, edges[:, -1:]))
+    if (np.isfinite(first_nan) & (reached < CERTAIN)).any():
+        raise bad_value("cumulative_hazard" if direct else "ground_intensity", np.nan)
+    scale = integral.totals[:, 1:] + (0 if direct else 1)
     model.record_error("cumulative_hazard", float(np.max(np.diff(integral.errors) / scale)))
     return table
 

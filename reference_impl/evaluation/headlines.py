@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from stppcheck.reference_impl.evaluation.result import Evaluation
+from stppcheck.reference_impl.evaluation.settings import ROLLOUTS
+from stppcheck.reference_impl.evaluation.summaries import row_set
 
 
 class Headline(NamedTuple):
@@ -19,27 +21,22 @@ def headlines(result: Evaluation) -> list[Headline]:
         Headline(name, each["value"], each.get("n"), each.get("detail") or _units(each))
         for name, each in result.metrics.items()
     ]
-    return lines or list(_of_sections(result.summary))
+    return lines or list(_of_sections(result))
 
 
 def _units(entry: Mapping[str, Any]) -> str:
     return "" if entry["units"] == "none" else str(entry["units"]).partition(",")[0]
 
 
-def _of_sections(summary: Mapping[str, Any]) -> Iterator[Headline]:
-    likelihood, temporal, samples = (
-        summary.get(name, {}) for name in ("nll", "temporal", "samples")
-    )
-    common = any(
-        (likelihood.get("nll_common_n"), temporal.get("common", {}).get("crps_exact_n"))
-    ) or samples.get("common", {}).get("frac_invalid_time_n")
-    rows = "common" if common else "defined"
-    exact, drawn = temporal.get(rows, {}), samples.get("common" if common else "all_sampled", {})
+def _of_sections(result: Evaluation) -> Iterator[Headline]:
+    summary = result.summary
+    common = row_set("common", result.per_context, summary["config"]["common_min_target"]).any()
+    rows, sampled = ("common", "common") if common else ("defined", "all_sampled")
+    likelihood, cells = summary.get("nll", {}), summary.get("calibration", {})
+    exact = summary.get("temporal", {}).get(rows, {})
+    drawn = summary.get("samples", {}).get(sampled, {})
     surface, paths = summary.get("intensity", {}), summary.get("rollout", {})
-    cells = summary.get("calibration", {})
-    last = max(
-        (int(key[9:]) for key in paths if key[:9] == "es_time_h" and key[9:].isdigit()), default=0
-    )
+    last = max(h for h in ROLLOUTS["horizons"] if h <= summary["config"]["rollout"]["H"])
     kind, c = summary["adapter"]["nll_kind"], summary["config"]["c"]
     table = [
         (f"NLL, {rows} set", likelihood, f"nll_{rows}_mean", f"nats per event, {kind}"),

@@ -49,8 +49,11 @@ class Model:
         return float(self.tolerance + noise + (self._box_rule[1] / 4 if over_box else 0))
 
     def ground_intensity(self, contexts: Contexts, tau: Floats) -> Floats:
+        return checked("ground_intensity", self.unchecked_ground_intensity(contexts, tau), low=0)
+
+    def unchecked_ground_intensity(self, contexts: Contexts, tau: Floats) -> Floats:
         if self.has("ground_intensity"):
-            return checked("ground_intensity", self.preset.ground_intensity(contexts, tau), low=0)
+            return self.preset.ground_intensity(contexts, tau)
         repeated = contexts.take(np.repeat(np.arange(len(tau)), tau.shape[1]))
         return self._over_box(repeated, tau.ravel(), self._box_rule[0]).reshape(tau.shape)
 
@@ -106,12 +109,15 @@ class Model:
 
 def checked(method: str, values: Floats, low: float = -np.inf) -> Floats:
     if not (values >= low).all():
-        wrong = values[~(values >= low)][0]
-        raise AdapterError(
-            f"{method} returned {wrong} on the data. `pytest conformance` with --data finds the "
-            "smallest such case."
-        )
+        raise bad_value(method, values[~(values >= low)][0])
     return values
+
+
+def bad_value(method: str, value: float) -> AdapterError:
+    return AdapterError(
+        f"{method} returned {value} on the data. `pytest conformance` with --data finds the "
+        "smallest such case."
+    )
 
 
 def _in_batches(

@@ -1,7 +1,6 @@
 """From what was asked and what the model can do, to what will be computed."""
 
-from __future__ import annotations
-
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -22,17 +21,21 @@ NEEDS_TRUTH = "needs the true process: give --truth or --gt-params"
 
 @dataclass(frozen=True)
 class Plan:
-    """`metrics` are those of `metrics.json`. `unavailable` says why each thing is left out."""
+    """`metrics` are those of `metrics.json`. `unavailable` says why each thing is left out.
+
+    `cell_targets` is the most targets that get the cell HPD-PIT.
+    """
 
     settings: Settings
     profile: str | None
+    metrics: list[str]
     requested: list[str]
     sections: list[str]
-    metrics: list[str]
     unavailable: dict[str, str]
     c: float | None
     draws: int
     stride: int
+    cell_targets: int
     common_min_target: int
 
     @property
@@ -48,64 +51,67 @@ def make_plan(
     in_profile = [name for name, each in reported().items() if profile in each.profiles]
     wanted = settings.named_metrics() or in_profile
     planned = {reported()[name].section for name in wanted if name in in_profile}
-    by_default = not (profile or settings.sections)
-    named = {*settings.named_sections(), *planned}
-    requested = [name for name in SECTIONS if name in named or by_default]
+    named, by_default = settings.named_sections(), not (profile or settings.sections)
+    requested = [name for name in SECTIONS if by_default or name in planned or name in named]
     c = settings.c or (temporal.threshold(train) if train else None)
-    if truth is not None and "intensity" in requested:
-        _require_intensity(truth)
+    if truth is not None and "intensity" in requested and (reason := _lacking(truth, "intensity")):
+        raise InputError(f"the truth {truth.name} {reason}")
 
-    unavailable = {}
-    for name in requested:
-        reason = _lacking(preset, name)
-        if not reason and SECTIONS[name].get("threshold") and c is None:
-            if not by_default:
-                raise InputError(f"the section {name} {NEEDS_THRESHOLD}")
-            reason = NEEDS_THRESHOLD
-        if not reason and name == "intensity" and truth is None:
-            reason = None if "mass_ratio_model_over_events" in wanted else NEEDS_TRUTH
-        if reason:
-            unavailable[name] = reason
-    possible = [name for name in requested if name not in unavailable]
-    if by_default and not possible:
-        _refuse(preset, unavailable)
-    before = {each for name in possible for each in SECTIONS[name]["after"]}
-    sections = [
-        name
-        for name in SECTIONS
-        if name in possible or (name in before and not _lacking(preset, name))
-    ]
+    missing_inputs = {name: NEEDS_THRESHOLD for name in SECTIONS if not c and _is_censored(name)}
+    if truth is None and "mass_ratio_model_over_events" not in wanted:
+        missing_inputs["intensity"] = NEEDS_TRUTH
+    reasons = {name: _lacking(preset, name) or missing_inputs.get(name) for name in requested}
+    unavailable = {name: reason for name, reason in reasons.items() if reason}
+    _refuse_if_pointless(preset, unavailable, by_default)
+    sections = _with_prerequisites(preset, [name for name in requested if not reasons[name]])
     for name, metric in metrics().items():
         if metric.section in sections and (reason := lacking(preset, metric.needs)):
             unavailable[f"{metric.section}.{name}"] = reason
 
-    flow = is_flow(preset)
+    flow, cell_targets = is_flow(preset), 0
+    if "calibration" in sections and capable(preset, "spatial_density"):
+        if "calibration" in named:
+            cell_targets = sys.maxsize
+        elif flow:
+            unavailable["calibration.hpd_cell_pit"] = "slow for a flow: give --sections calibration"
+        else:
+            cell_targets = metrics()["hpd_cell_pit"].parameters["default_targets"]
     sizes = SPEC["samples"]["flow" if flow else "default"]
     return Plan(
         settings,
         profile,
+        wanted,
         requested,
         sections,
-        wanted,
         unavailable,
         c,
-        (flow and settings.K_flow) or settings.K or sizes["K"],
-        (flow and settings.ctx_stride_flow) or settings.ctx_stride or sizes["ctx_stride"],
-        max(PARAMETERS["common_min_target"], preset.min_history),
+        draws=(flow and settings.K_flow) or settings.K or sizes["K"],
+        stride=(flow and settings.ctx_stride_flow) or settings.ctx_stride or sizes["ctx_stride"],
+        cell_targets=cell_targets,
+        common_min_target=max(PARAMETERS["common_min_target"], preset.min_history),
     )
+
+
+def _is_censored(section: str) -> bool:
+    return bool(SECTIONS[section].get("threshold"))
+
+
+def _with_prerequisites(preset: Preset, sections: list[str]) -> list[str]:
+    before = [each for name in sections for each in SECTIONS[name]["after"]]
+    return [name for name in SECTIONS if name in sections + before and not _lacking(preset, name)]
 
 
 def _lacking(preset: Preset, section: str) -> str | None:
     return lacking(preset, Needs.parse(SECTIONS[section]["needs"]))
 
 
-def _require_intensity(truth: Preset) -> None:
-    if not capable(truth, "intensity"):
-        raise InputError(f"the truth {truth.name} {_lacking(truth, 'intensity')}")
-
-
-def _refuse(preset: Preset, unavailable: dict[str, str]) -> None:
-    reasons = "".join(f"\n  {name} {reason}" for name, reason in unavailable.items())
-    of_inputs = {NEEDS_THRESHOLD, NEEDS_TRUTH} & set(unavailable.values())
-    error = InputError if of_inputs else AdapterError
-    raise error(f"nothing can be evaluated for {preset.name}:{reasons}")
+def _refuse_if_pointless(preset: Preset, unavailable: dict[str, str], by_default: bool) -> None:
+    """A section that was asked for must have its threshold, and a default run something to do."""
+    for name, reason in unavailable.items():
+        if reason == NEEDS_THRESHOLD and not by_default:
+            raise InputError(f"the section {name} {reason}")
+    if by_default and len(unavailable) == len(SECTIONS):
+        reasons = "".join(f"\n  {name} {reason}" for name, reason in unavailable.items())
+        of_inputs = {NEEDS_THRESHOLD, NEEDS_TRUTH} & set(unavailable.values())
+        error = InputError if of_inputs else AdapterError
+        raise error(f"nothing can be evaluated for {preset.name}:{reasons}")

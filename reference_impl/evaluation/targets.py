@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from stppcheck.reference_impl.batches import batches, spread
 from stppcheck.reference_impl.evaluation import calibration, nll, predictive, samples, temporal
-from stppcheck.reference_impl.evaluation.capabilities import is_flow
 from stppcheck.reference_impl.evaluation.forecast import Forecast, block_size
 from stppcheck.reference_impl.evaluation.grids import box_around
 from stppcheck.reference_impl.evaluation.model import Model
@@ -42,8 +41,10 @@ class Targets:
         self.box: Box = model.preset.domain or box_around(test)
         if "samples" in plan.sections:
             self.rows["sampled"] = self.rows["defined"] & (np.arange(len(waits)) % plan.stride == 0)
-        if "calibration" in plan.sections and model.has("spatial_density"):
-            self._choose_cell_targets()
+        if plan.cell_targets:
+            common = np.flatnonzero(self.common)
+            self.rows["hpd_subset_mask"] = np.zeros_like(self.common)
+            self.rows["hpd_subset_mask"][common[spread(len(common), plan.cell_targets)]] = True
 
     def score(self, watch: Watch) -> None:
         plan, defined = self.plan, np.flatnonzero(self.rows["defined"])
@@ -72,9 +73,8 @@ class Targets:
 
     def _own_likelihood(self, defined: Ints) -> None:
         if nll.is_assembled(self.model):
-            own = nll.own_nll(
-                self.model, self.test[: metrics()["nll"].parameters["checked_sequences"]]
-            )
+            checked = metrics()["nll"].parameters["checked_sequences"]
+            own = nll.own_nll(self.model, self.test[:checked])
             self._store(defined[: len(own)], {"nll_pkg": own})
         else:
             self._store(defined, {"nll_v1": nll.own_nll(self.model, self.test)})
@@ -97,9 +97,8 @@ class Targets:
         assert plan.c is not None
         forecast, index = forecast.take(chosen), index[chosen]
         wait, place = forecast.waits, self.places[index]
-        waits, places = samples.valid_draws(
-            *forecast.sample(plan.draws, rng, place_every_draw=True)
-        )
+        draws = forecast.sample(plan.draws, rng, place_every_draw=True)
+        waits, places = samples.valid_draws(*draws)
         found = samples.wait_scores(waits, wait, plan.c, rng)
         point_errors = plan.profile in metrics()["temporal_mae"].profiles
         if point_errors:
@@ -117,26 +116,11 @@ class Targets:
 
     def _calibration(self, forecast: Forecast, index: Ints) -> None:
         self._store(index, calibration.quantiles(forecast))
-        if "hpd_subset_mask" in self.rows:
-            chosen, rng = (
-                np.flatnonzero(self.rows["hpd_subset_mask"][index]),
-                self._rng("calibration", index),
-            )
-            places = self.places[index[chosen]]
-            self._store(
-                index[chosen], calibration.spatial(forecast.take(chosen), places, self.box, rng)
-            )
-
-    def _choose_cell_targets(self) -> None:
-        chosen = np.flatnonzero(self.common)
-        if "calibration" not in self.plan.settings.named_sections():
-            if is_flow(self.model.preset):
-                reason = "is slow for a flow: ask for it with --sections calibration"
-                self.plan.unavailable["calibration.hpd_cell_pit"] = reason
-                return
-            chosen = chosen[spread(len(chosen), calibration.HPD["default_targets"])]
-        self.rows["hpd_subset_mask"] = np.zeros_like(self.common)
-        self.rows["hpd_subset_mask"][chosen] = True
+        if self.plan.cell_targets:
+            chosen = np.flatnonzero(self.rows["hpd_subset_mask"][index])
+            places, rng = self.places[index[chosen]], self._rng("calibration", index)
+            found = calibration.spatial(forecast.take(chosen), places, self.box, rng)
+            self._store(index[chosen], found)
 
     def _rng(self, section: str, index: Ints) -> Generator:
         first = self.rows["seq"][index[0]], self.rows["target"][index[0]]

@@ -8,7 +8,7 @@ import pytest
 from evaluation_toys import Decay, Drift, drift_data, only, with_waits
 from scipy import integrate, special, stats
 
-from stppcheck import evaluate
+from stppcheck import AdapterError, evaluate
 from stppcheck.adapters.loader import load_preset
 from stppcheck.reference_impl.evaluation import intensity, samples
 from stppcheck.reference_impl.evaluation.capabilities import SPEC
@@ -115,6 +115,41 @@ def test_a_hazard_that_overflows_before_the_horizon_is_scored(method):
         integrate.quad(lambda t: (1 - cdf(t)) ** 2, 0.05, 0.2),
     )
     assert result.per_context["crps_exact"][0] == pytest.approx(below[0] + above[0], rel=1e-6)
+
+
+@pytest.mark.parametrize("method", ["ground_intensity", "cumulative_hazard"])
+def test_a_formula_may_break_down_once_an_event_is_certain_and_not_before(method):
+    class Ratio:
+        def __init__(self, limit):
+            self.limit = limit
+
+        def ground_intensity(self, contexts, tau):
+            return np.where(tau < self.limit, 1.0, np.nan)
+
+        def cumulative_hazard(self, contexts, tau):
+            return tau * self.ground_intensity(contexts, tau)
+
+    options = {"test": with_waits([0.7]), "c": 100, "sections": "temporal"}
+    crps = evaluate(only(Ratio(45), method), **options).per_context["crps_exact"]
+    np.testing.assert_allclose(crps, weibull_crps(1, 0.7, 100), rtol=1e-6)
+    with pytest.raises(AdapterError, match=f"{method} returned nan"):
+        evaluate(only(Ratio(5), method), **options)
+
+
+@pytest.mark.parametrize("method", ["ground_intensity", "cumulative_hazard"])
+def test_the_crps_of_a_nearly_regular_clock(method):
+    waits = np.array([0.99, 0.999, 1.0, 1.002])
+    rows = evaluate(only(Drift(shape=400), method), with_waits(waits), c=1.01).per_context
+    np.testing.assert_allclose(rows["crps_exact"], weibull_crps(400, waits, 1.01), rtol=1e-6)
+
+
+def test_a_narrow_peak_of_the_intensity_in_time_is_found():
+    class Peak:
+        def ground_intensity(self, contexts, tau):
+            return 1 + stats.norm(0.61, 0.008).pdf(tau)
+
+    rows = evaluate(Peak(), with_waits([1.0]), c=1).per_context
+    assert rows["d_lambda"][0] == pytest.approx(2, rel=1e-6)
 
 
 def test_the_crps_of_an_omori_model_matches_scipy():
