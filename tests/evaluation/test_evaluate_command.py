@@ -162,7 +162,8 @@ def test_an_interrupted_write_leaves_no_summary_and_a_crash_leaves_the_old_one(
         (["--K", "1"], "--K must be a whole number of at least 2"),
         (["--c", "nan"], "--c must be a finite time"),
         (["--max-seqs", "0"], "--max-seqs must be"),
-        (["--run", "somewhere"], "one of --adapter and --run"),
+        (["nll"], "unexpected argument"),
+        (["--run", "."], "one of --adapter and --run"),
         (["--truth", "wave", "--gt-params", "truth.json"], "not both"),
         (["--gt-params", "absent.json"], "absent.json"),
         (["--truth", "sampler"], "the truth sampler needs intensity_grid"),
@@ -176,7 +177,7 @@ def test_a_wrong_call_is_refused_with_its_cause(run, tmp_path, options, message)
 
 
 def test_a_section_brings_its_prerequisites_and_max_seqs_cuts_the_data(run, tmp_path):
-    run("--sections", "samples", "--max-seqs", 1, "--threshold", 2.5)
+    run("--sections", "nll", "samples", "--max-seqs", 1, "--threshold", 2.5)
     summary = read(tmp_path / "out" / "summary.json")
     assert summary["sections"]["run"] == ["nll", "temporal", "samples"]
     assert (summary["nll"]["nll_defined_n"], summary["config"]["c"]) == (59, 2.5)
@@ -258,7 +259,8 @@ def test_the_clock_may_start_anywhere():
     base, moved = (evaluate(preset, each, c=2, sections="temporal") for each in (data, late))
     for name in "nll_v1", "crps_exact":
         np.testing.assert_allclose(moved.per_context[name], base.per_context[name], atol=1e-4)
-    assert moved.summary["notes"] == []
+    assert moved.summary["notes"] == base.summary["notes"]
+    assert "no --train" in "".join(base.summary["notes"])
 
 
 def test_routes_that_disagree_are_reported():

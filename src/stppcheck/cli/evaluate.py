@@ -15,7 +15,12 @@ if TYPE_CHECKING:
 
 @click.command(short_help="Score a model on test data.")
 @click.option("--adapter", metavar="NAME", help="The model, named as for pytest conformance.")
-@click.option("--run", metavar="DIR", help="A Seahorse run: short for --adapter seahorse:DIR.")
+@click.option(
+    "--run",
+    metavar="DIR",
+    type=click.Path(exists=True, file_okay=False),
+    help="A Seahorse run: short for --adapter seahorse:DIR.",
+)
 @click.option("--test", metavar="FILE", required=True, help="The events to score.")
 @click.option("--train", metavar="FILE", help="Sets c, and fits an adapter that has fit.")
 @click.option("--out", metavar="DIR", required=True, help="The folder for the result.")
@@ -47,8 +52,11 @@ if TYPE_CHECKING:
 @click.option("--roll-stride", type=int, help="Events between rollout starts.")
 @click.option("--max-seqs", type=int, help="Score only the first N test sequences.")
 @click.option("--device", help="The torch device for a Seahorse model.")
+@click.argument("more", nargs=-1, metavar="")
 @reading_options
-def command(adapter: str | None, run: str | None, out: str, **options: Any) -> None:
+def command(
+    adapter: str | None, run: str | None, out: str, more: tuple[str, ...], **options: Any
+) -> None:
     """Score a model on test data: likelihood, calibration, proper scores and rollouts.
 
     Whatever the adapter cannot give is listed with the reason. `stppcheck explain` defines each
@@ -56,6 +64,9 @@ def command(adapter: str | None, run: str | None, out: str, **options: Any) -> N
     """
     if (adapter is None) == (run is None):
         raise InputError("name the model with one of --adapter and --run")
+    if more and not options["sections"]:
+        raise InputError(f"unexpected argument {more[0]!r}")
+    options["sections"] += more  # as in `--sections nll temporal`
     from rich.console import Console
     from rich.progress import Progress, TaskID
 
