@@ -108,6 +108,10 @@ findings:
     severity: error
     meaning: The run stopped before it had written everything that it set out to.
     advice: Evaluate again and let the run finish.
+  - id: possibly-unfinished
+    severity: warning
+    meaning: The last section is absent, and the file does not say whether it was asked for.
+    advice: Ask whether the run was meant to stop here. Seahorse saves after every section.
   - id: deprecated-metric
     severity: warning
     meaning: The result holds a metric that the spec has replaced.

@@ -3,7 +3,6 @@
 import json
 import math
 from collections.abc import Iterator
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -22,7 +21,7 @@ FLOAT64, FLOAT32, P_VALUE = (
 
 
 def is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool)
+    return isinstance(value, (int, float, np.number)) and not isinstance(value, bool)
 
 
 def is_finite(value: Any) -> bool:
@@ -31,8 +30,10 @@ def is_finite(value: Any) -> bool:
 
 def agree(claimed: Any, expected: Any, within: Tolerance = FLOAT64, key: Key = "") -> bool:
     """`null`, NaN and Infinity all spell "no finite value". `key` names the quantity."""
+    if type(claimed) is type(expected) and claimed == expected:
+        return True
     if isinstance(expected, list) and isinstance(claimed, list) and len(claimed) == len(expected):
-        return claimed == expected or all(map(agree, claimed, expected))
+        return all(map(agree, claimed, expected))
     if not all(each is None or is_number(each) for each in (claimed, expected)):
         return bool(claimed == expected)
     if not (is_finite(claimed) and is_finite(expected)):

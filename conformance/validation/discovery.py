@@ -58,9 +58,8 @@ def _walk(root: Path) -> Iterator[Path]:
                 yield folder / entry.name
 
 
-def with_companions(path: Path) -> tuple[Path, list[Path]]:
+def with_companions(path: Path, named: list[FileFormat]) -> tuple[Path, list[Path]]:
     """The folder of a file that was named on its own, and the files that are checked with it."""
-    named = candidates(path)
     mains = {main for each in named for main in [each.id, *each.part_of]}
     mains |= {need for each in named for identity in each.identities for need in identity.needs}
     family = [each for each in file_formats().values() if mains & {each.id, *each.part_of}]

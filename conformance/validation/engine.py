@@ -71,7 +71,7 @@ def _folders(path: Path, data: GivenData | None) -> Iterator[tuple[Folder, list[
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     whole = path.is_dir()
-    results = discovery.folders(path) if whole else dict([discovery.with_companions(path)])
+    results = discovery.folders(path) if whole else dict([_lone_result(path)])
     for home, members in results.items():
         within = Path(os.path.realpath(path if whole else home))
         expected = _expected(members)
@@ -84,6 +84,13 @@ def _folders(path: Path, data: GivenData | None) -> Iterator[tuple[Folder, list[
             else:
                 outcomes.append(Unchecked(str(member), "not a file of any format in the spec"))
         yield Folder(home, dict(files), data, whole), outcomes
+
+
+def _lone_result(path: Path) -> tuple[Path, list[Path]]:
+    named = discovery.candidates(path)
+    if not named and (renamed := load(path, (), None)[0]):
+        named = [renamed.format]
+    return discovery.with_companions(path, named)
 
 
 def _expected(members: list[Path]) -> set[str]:

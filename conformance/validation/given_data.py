@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from stppcheck.reference_impl.data import fingerprint, read_splits
 from stppcheck.reference_impl.reading import Reading
 from stppcheck.spec.contract import EventSequence
 
@@ -24,8 +25,6 @@ class GivenData:
 
     def on_clock(self, origin: str | None) -> tuple[list[EventSequence], str]:
         """The sequences and their hash, with dates counted from the origin that a result used."""
-        from stppcheck.reference_impl.data import fingerprint, read_splits
-
         if origin not in self._by_origin:
             reading = replace(self._reading, origin=origin or self._reading.origin)
             sequences = read_splits({"test": self._source}, reading)["test"]

@@ -6,7 +6,6 @@ import json
 import math
 import re
 import zipfile
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +15,7 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
+from stppcheck.reference_impl.data.json_records import without_repeated_keys
 from stppcheck.spec.errors import InputError
 from stppcheck.spec.file_format import limit
 
@@ -74,7 +74,8 @@ def read_first_line(path: Path) -> Any:
 def read_csv(path: Path) -> list[list[str]]:
     """The rows that are not blank."""
     with _opened(path, "text_bytes") as file:
-        return [row for row in csv.reader(io.TextIOWrapper(file, "utf-8-sig")) if any(row)]
+        rows = csv.reader(io.TextIOWrapper(file, "utf-8-sig"))
+        return [[cell.strip() for cell in row] for row in rows if any(row)]
 
 
 def read_npy(path: Path) -> NDArray[Any]:
@@ -89,7 +90,7 @@ def read_npz(path: Path) -> Arrays:
         members = archive.infolist()
         _within("arrays", len(members), "arrays")
         _within("array_bytes", sum(each.file_size for each in members), "bytes decompressed")
-        return _unique(
+        return without_repeated_keys(
             [(each.filename.removesuffix(".npy"), _member(archive, each)) for each in members]
         )
 
@@ -121,13 +122,9 @@ def _parse(text: str) -> Any:
     brackets = np.frombuffer(_NOT_A_BRACKET.sub("", text).encode(), np.uint8)
     steps = np.where((brackets == ord("[")) | (brackets == ord("{")), np.int8(1), np.int8(-1))
     _within("nesting", int(steps.cumsum(dtype=np.int32).max(initial=0)), "levels of nesting")
-    return json.loads(text, object_pairs_hook=_unique)
+    return json.loads(text, object_pairs_hook=without_repeated_keys, parse_int=_integer)
 
 
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Readers differ on which of two equal keys wins, so such a file has no one meaning."""
-    mapping = dict(pairs)
-    if len(mapping) < len(pairs):
-        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
-        raise ValueError(f"{key!r} is given twice")
-    return mapping
+def _integer(digits: str) -> float:
+    """Longer than any count or seed, it becomes a float, so that arithmetic cannot overflow."""
+    return int(digits) if len(digits) <= 40 else float(digits)

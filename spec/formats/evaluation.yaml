@@ -59,6 +59,7 @@
       parameters: &grid {grid_error: 0.01}
     - statement: The NLL is the one that a `run_result.json` in the same folder reports.
       check: evaluation:training_record
+      needs: [run-result]
     - statement: No deprecated metric is reported.
       check: evaluation:deprecated
 

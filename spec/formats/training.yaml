@@ -10,10 +10,11 @@
       check: training:sums
     - statement: >-
         NLL_raw = NLL_normalised + log(σ_t σ_x σ_y), and `test_nll` is in the units that its label
-        says. It skips first events and the training route may not, so the two need only be near:
-        within `share` of the conversion, which must exceed `first_events` nats to be told from them.
+        says. It skips first events and the training route may not, which can move it by
+        `first_events` nats. So it counts as unconverted, or as converted with a minus, when it is
+        within `share` of the log Jacobian of that value.
       check: training:units
-      parameters: {share: 0.25, first_events: 0.2}
+      parameters: {share: 0.1, first_events: 0.2}
     - statement: An approximate NLL is not labelled exact, and the test NLL is a number.
       check: training:headline
     - statement: The number of contexts is the number of targets in the test data.

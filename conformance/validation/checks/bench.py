@@ -16,7 +16,7 @@ from stppcheck.conformance.validation.loading import conforming
 from stppcheck.reference_impl.evaluation.summaries import average, kept
 from stppcheck.spec.file_format import file_formats
 
-_CELL = re.compile(r"\s*(-?[0-9.]+|-?inf|nan)(?:\s*±\s*([0-9.]+))?")
+_CELL = re.compile(r"(-?[0-9]+\.?[0-9]*|-?inf|nan)(?:\s*±\s*([0-9]+\.?[0-9]*))?")
 
 
 def _cell(run: dict[str, Any]) -> tuple[str, str, int]:
@@ -83,11 +83,15 @@ def _table(
     table: File, results: File, rows_of: dict[tuple[str, str], list[int]], decimals: int
 ) -> Iterator[Finding]:
     header, *lines = table.content or [[]]
+    if len(header) < 2 or header[0] != "preset":
+        message = "the first row is not `preset` and the data sets, separated by commas"
+        yield table.finding("schema-violation", "row 1", message, header)
+        return
     shown = [
         ((line[0], dataset), text)
         for line in lines
         for dataset, text in zip(header[1:], line[1:], strict=False)
-        if text.strip()
+        if text
     ]
     within = replace(FLOAT64, absolute=0.5 * 10.0**-decimals)
     absent = [(cell, "") for cell in sorted(rows_of.keys() - dict(shown).keys())]
@@ -99,7 +103,8 @@ def _table(
         numbers = [float(each or 0) for each in match.groups()] if match else []
         if not (rows and numbers and all(map(agree, numbers, expected, [within] * 2))):
             place, involves = f"{preset}, {dataset}", [str(table.path), *(f"run {r}" for r in rows)]
-            code, message = "summary-mismatch", "is not the mean and sd of its runs"
+            code = "summary-mismatch"
+            message = "is not the mean and sd of its runs" if rows else "has no run in results.json"
             if not rows and table.path.stem.endswith("_exact") and _was_run(results, preset):
                 code, message = "approximate-labelled-exact", "its NLL is not both exact and raw"
             yield table.finding(code, place, message, text, expected, [*involves, place])

@@ -26,17 +26,22 @@ def finished(summary: File, folder: Folder) -> Outcomes:
             "unfinished-run", ("complete",), "the run says that it did not finish"
         )
     present = [name for name in _SECTIONS if name in summary.content]
-    for name in _begun(summary, folder).intersection(_SECTIONS).difference(present):
+    begun = _begun(summary, folder)
+    for name in sorted(begun.intersection(_SECTIONS).difference(present)):
         message = "the section was begun, and has no summary"
         yield summary.finding("unfinished-run", (name,), message, involves=["sections"])
-    if not is_ours(summary):
-        absent = [name for name in _SECTIONS[:-1] if name not in present]
-        if not present:
-            yield summary.finding("unfinished-run", (), "no section ran", involves=["sections"])
-        elif absent:
-            yield summary.unchecked(
-                f"whether the run finished: it does not say if {', '.join(absent)} was asked for"
-            )
+    if is_ours(summary):
+        return
+    # Seahorse saves after each section and has no flag, so only its last section marks the end.
+    last = "nll" if summary.at("adapter", "family") == "nll_only" else "rollout"
+    if not present:
+        yield summary.finding("unfinished-run", (), "no section ran", involves=["sections"])
+    elif last not in {*present, *begun}:
+        yield summary.finding("possibly-unfinished", (), f"it ends after `{present[-1]}`")
+    if last == "nll" and not folder.has("run-result"):
+        yield summary.unchecked(
+            "the NLL's units, which may be normalised: put the run's run_result.json beside it"
+        )
 
 
 def _begun(summary: File, folder: Folder) -> set[str]:
@@ -96,15 +101,10 @@ def nll_label(summary: File, folder: Folder) -> Outcomes:
 
 
 def training_record(summary: File, folder: Folder) -> Outcomes:
-    mean, run = summary.at("nll", "nll_defined_mean"), folder.get("run-result")
+    mean, run = summary.at("nll", "nll_defined_mean"), folder["run-result"]
     if mean is None or is_ours(summary):
         return
-    if run is None:
-        if summary.at("adapter", "family") == "nll_only":
-            yield summary.unchecked(
-                "the NLL's units: this model's may be normalised; put its run_result.json beside it"
-            )
-    elif run.at("test_nll_scored_contexts") != summary.at("nll", "nll_defined_n"):
+    if run.at("test_nll_scored_contexts") != summary.at("nll", "nll_defined_n"):
         yield summary.unchecked("the NLL against run_result.json, which scored other targets")
     elif run.at("nll_report_space") == "raw" or summary.at("adapter", "family") == "nll_only":
         within = tolerance("routes", summary.at("adapter", "nll_kind"), "float32")

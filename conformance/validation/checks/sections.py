@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,7 @@ def _declared(section: str) -> dict[str, dict[str, list[str]]]:
     return blocks
 
 
+@lru_cache(maxsize=1024)
 def sources(section: str, keys: Keys) -> list[str]:
     """The arrays behind the value at `keys` in a section; none if the spec does not declare it."""
     blocks = _declared(section)
@@ -69,9 +71,9 @@ def mismatches(
     claimed, recomputed = dict(leaves(summary.at(*place))), dict(leaves(expected))
     for keys, value in recomputed.items():
         arrays = sources(section, keys)
-        involves = EVERYTHING if keys[-1] in _SIZES else arrays or _block_arrays(section, keys)
-        if keys in claimed or summary.at(*place, *keys) is not None:
-            stored = summary.at(*place, *keys)
+        involves = [*(arrays or _block_arrays(section, keys)), *EVERYTHING * (keys[-1] in _SIZES)]
+        stored = summary.at(*place, *keys)
+        if stored is not None or keys in claimed:
             if not agree(stored, value, key=keys[-1]):
                 message = "is not what the rows give"
                 yield summary.finding(
@@ -80,8 +82,8 @@ def mismatches(
         elif _is_due(summary, keys, [columns[name] for name in arrays]):
             message = "is absent, though the rows give it"
             yield summary.finding("summary-mismatch", place + keys, message, None, value, involves)
-    for keys in claimed.keys() - recomputed.keys():
-        for name in set(sources(section, keys)).difference(columns) if keys else ():
+    for keys in filterfalse(recomputed.__contains__, claimed):
+        for name in filterfalse(columns.__contains__, sources(section, keys) if keys else ()):
             message = f"rests on `{name}`, which is not among the rows"
             yield summary.finding("schema-violation", place + keys, message, involves=[name])
 

@@ -28,8 +28,7 @@ def sums(run: File, folder: Folder) -> Outcomes:
         (raw, (_EXTRA, "orig_space_nll")),
     ]:
         terms = [run.at(*each) for each in parts]
-        # An approximate NLL's parts are separate estimates, not terms of a sum.
-        if all(map(is_finite, [run.at(*total), *terms])) and run.at("nll_kind") == "exact":
+        if all(map(is_finite, [run.at(*total), *terms])):
             message = f"is not {' + '.join(each[-1] for each in parts)}"
             involves = [f"{run.root} nll"]
             yield from run.expect(
@@ -87,8 +86,11 @@ def _label(run: File, share: float, first_events: float) -> Iterator[Finding]:
         message = "is in the model's normalised units" + (", not raw ones" if jacobian else "")
         yield run.finding("nll-not-raw", ("test_nll",), message, claimed, raw)
     elif jacobian and is_finite(native) and run.at("nll_kind") == "exact":
-        distinct = abs(jacobian) > first_events or run.at(_EXTRA, "raw_space_nll") is None
-        near = min(share * abs(jacobian), np.inf if distinct else _SAME_NUMBER.absolute)
+        if run.at(_EXTRA, "raw_space_nll") is None:  # no record of a conversion: the nearer one
+            near = abs(jacobian) / 2
+        else:
+            near = share * abs(jacobian) if abs(jacobian) > first_events else _SAME_NUMBER.absolute
+        near = min(near, abs(jacobian) / 2)
         if abs(claimed - native) < near:
             message = "is labelled raw, but the log Jacobian was never added"
             yield run.finding(
