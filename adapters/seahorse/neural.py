@@ -169,6 +169,7 @@ class _Encoded:
 
 class Neural(Conditional):
     nll_kind = "exact_ode"
+    expensive = True
     own_intensity = False
     breadth = 32
 
@@ -215,8 +216,6 @@ class Neural(Conditional):
 class NeuralClock(Neural):
     """With a spatial decoder that only scores whole sequences."""
 
-    expensive = True
-
     def law(self, contexts: Contexts) -> Law:
         return Placeless(self.run, *_latest(self.encode(contexts.sequences), contexts))
 
@@ -227,7 +226,6 @@ class Njsde(Neural):
 
 
 class NeuralFlow(Neural):
-    expensive = True
     spatial_sampler = "exact_inverse_flow"
     breadth = 128
 
