@@ -18,7 +18,7 @@ class StartsAboveZero(Fault, Scaled):
     cause = "subtract"
 
     def hazard(self, state: Floats, tau: Floats) -> Floats:
-        return super().hazard(state, tau) + np.logaddexp(0, -9)
+        return super().hazard(state, tau) + float(np.logaddexp(0, -9))
 
 
 @only("cumulative_hazard")

@@ -156,7 +156,6 @@ class DropoutLeftOn(Fault, Noisy):
         return super().encode(contexts) * self.noise.binomial(1, 0.9, (len(contexts), 3)) / 0.9
 
 
-@only("log_prob", "sample_next")
 class KernelEstimateCalledExact(Fault, Noisy):
     """The wait's density is a kernel estimate from 200 fresh draws, and is declared exact."""
 

@@ -67,7 +67,6 @@ class BackgroundOutsideBox(Fault, Wave):
         return np.maximum(super().log_joint(state, tau, points), np.log(self.mu))
 
 
-@only("log_prob")
 class ClockInFloat32(Fault, Scaled):
     """Unix seconds are cast to float32, which merges neighbouring events."""
 

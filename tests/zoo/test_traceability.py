@@ -9,14 +9,16 @@ from jsonschema import Draft202012Validator
 
 from stppcheck import conformance
 from stppcheck.adapters.faults import faults
-from stppcheck.adapters.scorers import ROW_FUNCTIONS
-from stppcheck.adapters.scorers.faults import FAULTS as SCORER_FAULTS
+from stppcheck.adapters.scorers import epoch_faults
+from stppcheck.adapters.scorers import faults as scorer_faults
 from stppcheck.conformance.engine import checks
 from stppcheck.spec.contract import METHODS
 from stppcheck.spec.documents import ROOT, Needs, document, entries
+from stppcheck.spec.metric import metrics
 from stppcheck.spec.requirement import requirements
 
 REQUIREMENTS = requirements().values()
+SCORER_FAULTS = [*scorer_faults.FAULTS, *epoch_faults.FAULTS]
 CHAPTERS = sorted(path.relative_to(ROOT) for path in ROOT.glob("*/*.yaml"))
 
 
@@ -54,7 +56,7 @@ def test_each_capability_that_is_needed_exists(subject):
     own = [each for each in REQUIREMENTS if each.subject == subject]
     needed = named(*(gate for each in own for gate in (each.needs, each.unless)))
     if subject == "scorer":
-        assert needed <= set(ROW_FUNCTIONS)
+        assert needed <= set(metrics())
     else:
         needed |= named(*(Needs.parse(each.get("needs")) for each in derived.values()))
         assert needed == {*METHODS, *derived}
