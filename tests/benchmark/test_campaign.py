@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 from stppcheck import InputError
+from stppcheck.adapters.loader import open_adapter
+from stppcheck.campaign.cell import _key
 from stppcheck.campaign.document import read_document
 from stppcheck.campaign.plan import plan
 
@@ -61,9 +63,6 @@ def test_resuming_redoes_only_what_has_changed(cli, mixed):
 
 
 def test_a_cell_is_out_of_date_after_any_change(project, monkeypatch, tmp_path):
-    from stppcheck.adapters.loader import open_adapter
-    from stppcheck.campaign.cell import _key
-
     monkeypatch.chdir(shutil.copytree(project, tmp_path / "copy"))
 
     def key(text=DATA):
@@ -77,6 +76,15 @@ def test_a_cell_is_out_of_date_after_any_change(project, monkeypatch, tmp_path):
         Path(name).write_text(Path(name).read_text().replace("1.3", "1.30001", 1))
         keys.append(key())
     assert len(set(keys)) == len(keys)
+
+    models = Path("models.py").read_text()
+    Path("models.py").write_text(models + "Fitted.start = np.random.default_rng().random()")
+    assert key() == key()
+    Path("models.py").write_text(models + "Fitted.prior = np.loadtxt('rate.txt')")
+    Path("rate.txt").write_text("1")
+    before = key()
+    Path("rate.txt").write_text("2")
+    assert key() != before
 
 
 def test_a_dask_cluster_gives_the_same_numbers(cli, mixed):
@@ -135,6 +143,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
         (f"presets: [a]\n{DATA}".replace("temporal", "temporl"), "Did you mean temporal"),
         (f"presets: [a]\n{DATA}".replace("test.jsonl", "gone.jsonl"), "'toy'.*gone.jsonl"),
         ("presets: [a\ndatasets: {}", "line 2"),
+        ("presets:\n  a:\xa0b\n  c: d", "non-breaking spaces"),
         ("!!python/object/apply:os.getcwd []", "is not of type 'object'"),
         (BOMB, "once aliases are written out"),
         ("presets: &loop [*loop]", "nested more than"),
@@ -144,7 +153,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
     ids=lambda each: each[:20],
 )
 def test_a_bad_file_is_refused_with_its_cause(project, text, message):
-    Path("bad.yaml").write_text(text)
+    Path("bad.yaml").write_text(text, encoding="utf-8")
     with pytest.raises(InputError, match=message):
         plan(Path("bad.yaml"), Path("out"))
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from stppcheck import evaluate
+from stppcheck.adapters.loader import open_adapter
 from stppcheck.api.compare import compare
 from stppcheck.conformance.certificate.record import conclusion
 
@@ -194,8 +195,6 @@ def test_the_pages_in_a_browser(records, tmp_path):
 
         def __getattr__(self, attribute):
             return getattr(model, attribute)
-
-    from stppcheck.adapters.loader import open_adapter
 
     model = open_adapter("poisson")
     evaluate(

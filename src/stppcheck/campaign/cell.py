@@ -125,10 +125,13 @@ def _certify_and_evaluate(cell: Cell, work: Path, finished_key: str | None, send
 
 def _key(cell: Cell, adapter: Any) -> str:
     """Changes with anything that the cell's results depend on."""
-    adapters = [adapter, *map(open_adapter, filter(None, [cell.evaluation.get("truth")]))]
-    parts: list[Any] = [asdict(cell.request), cell.evaluation, cell.inputs]
-    for each in adapters:
-        identity = Identity(each)
-        # Before `fit`, parameters are a starting point that may be drawn anew at each load.
-        parts += [identity.source, identity.files, None if hasattr(each, "fit") else identity.state]
+    request, identity = cell.request, Identity(adapter)
+    parts = [asdict(request), cell.evaluation, cell.inputs, identity.source, identity.files]
+    # A starting point for `fit` that is drawn anew at each load says nothing of a change.
+    again = open_adapter(request.adapter, request.device) if hasattr(adapter, "fit") else None
+    if again is None or Identity(again).state == identity.state:
+        parts.append(identity.state)
+    if "truth" in cell.evaluation:
+        truth = Identity(open_adapter(cell.evaluation["truth"], request.device))
+        parts += [truth.source, truth.model()]
     return sha256([json.dumps(parts, sort_keys=True).encode()])

@@ -30,7 +30,9 @@ def read_document(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: nested more than {limit('nesting')} levels deep") from None
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{path}{line}: {error.context or ''} {error.problem}") from None
+        problem = ", ".join(filter(None, [error.context, error.problem]))
+        hint = ". The file holds non-breaking spaces." if "\xa0".encode() in text else ""
+        raise InputError(f"{path}{line}: {problem}{hint}") from None
     except yaml.YAMLError as error:
         raise InputError(f"{path}: not UTF-8 text: {str(error).splitlines()[0]}") from None
     if errors := [f"{path}: {at}: {message}" for at, message in schema_errors(content, "campaign")]:

@@ -39,6 +39,8 @@ def command(file: Path, out: Path, jobs: int | None, scheduler: str | None, time
     for cell, outcome in run(cells, timeout, jobs, scheduler):
         outcomes[cell.folder] = outcome
         status = outcome.status + (" (up to date)" if outcome.resumed else "")
+        if outcome.status == "error":
+            status += f": {outcome.reason} (see {cell.folder})"
         click.echo(printable(f"[{len(outcomes)}/{len(cells)}] {cell}: {status}"), err=True)
     comparison = conclude(cells, outcomes)
     for name, suffix in _SUFFIXES.items():

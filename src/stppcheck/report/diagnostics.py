@@ -68,12 +68,12 @@ def _waits(preset: Preset, contexts: Contexts, rng: Generator) -> Iterator[Plot]
 
 def _compensator(integral: Floats, compensator: Floats) -> Plot:
     gap = np.abs(compensator - integral).max()
-    caption = f"At {integral.size} waits of the data. The largest gap is {gap:.1e}."
+    caption = f"At {integral.size} waits of the data. The largest gap is {gap:.2g}."
     x, y = (
         Axis.over(label, 0, integral, compensator)
         for label in ("integral of the intensity", "cumulative_hazard")
     )
-    plot = Plot("Compensator against integral", caption, x, y)
+    plot = Plot("Compensator and integral", caption, x, y)
     return plot.line([x.low, x.high], [x.low, x.high], "guide").dots(integral, compensator)
 
 
@@ -100,7 +100,8 @@ def _places(preset: Preset, contexts: Contexts, rng: Generator) -> Iterator[Plot
     if parts := [text for text, present in shown.items() if present]:
         caption = f"After {context.last[0] + 1} events of the data: {' and '.join(parts)}."
         surface = density.reshape(_CELLS, _CELLS)
-        plot = surface_plot("Draws over the density", caption, x, y, surface, surface.max())
+        top = np.quantile(surface, 0.99) or surface.max()  # a narrow peak would outshine the rest
+        plot = surface_plot("Draws over the density", caption, x, y, surface, top)
         yield plot.dots(places[:, 0], places[:, 1], "draws")
 
 
