@@ -25,7 +25,6 @@ def assert_agree(
     fallback: str | None = None,
     suspects: Suspects | None = None,
     logs: bool = True,
-    per_candidate: bool = True,
     rounding: bool = True,
 ) -> None:
     """Fails unless the first route's (R, G) values are the second's, within the tolerance.
@@ -58,10 +57,14 @@ def assert_agree(
         if np.isfinite(allowed[closest]):
             trial.record(residual[closest], allowed[closest])
         return
-    # Of the clear failures, the one at the most ordinary wait is the easiest to follow.
-    oddness = np.abs(np.log(case.waits / model.scales.gap + 1e-30)) if per_candidate else -excess
+    per_candidate = excess.shape == case.waits.shape
+    # Of the clear failures, the shortest history and most ordinary wait are the easiest to follow.
+    oddness = np.abs(np.log(case.waits / model.scales.gap + 1e-30)) if per_candidate else 1 / excess
     clear = excess >= min(excess.max(), 10)
-    row, column = worst = np.unravel_index(np.argmin(np.where(clear, oddness, np.inf)), clear.shape)
+    row, column = worst = np.unravel_index(
+        np.argmin(np.where(clear, oddness + 1000 * case.contexts.last[:, None], np.inf)),
+        clear.shape,
+    )
     trial.residual, trial.tolerance = min(float(residual[worst]), 1e300), float(allowed[worst])
     error = np.broadcast_to(expected.error, residual.shape)[worst]
     where = case.describe(int(row), int(column) if per_candidate else None, place=logs)
@@ -98,7 +101,6 @@ def assert_unchanged(
             routes,
             cause=cause,
             logs=method != "cumulative_hazard",
-            per_candidate=method not in (*DRAWS, "log_prob"),
             rounding=rounding and method not in DRAWS,
         )
     except Failure as failure:

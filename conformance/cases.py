@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from stppcheck.conformance.scales import INPUTS, Scales
+from stppcheck.conformance.scales import Scales
 from stppcheck.spec.contract import Contexts, EventSequence, Floats
 
 
@@ -30,14 +30,14 @@ class Case:
         scales: Scales,
         rng: Generator,
         columns: int,
-        waits: tuple[float, float] | None = None,
+        waits: tuple[float, float],
     ) -> "Case":
         """Waits cover their range in log steps; places are near, typical and far in turn."""
-        low, high = np.log(waits or (scales.shortest_wait, INPUTS["longest_wait"] * scales.gap))
+        low, high = np.log(waits)
         shape = len(histories), columns
         spaced = np.exp(low + (high - low) * (np.arange(columns) + rng.random(shape)) / columns)
         spaced[:, 0] = np.clip(rng.choice(scales.gaps, len(histories)), *np.exp([low, high]))
-        spaced[0, -1] = np.exp(high)
+        spaced[0, 1:][-1:] = np.exp(high)
         contexts = Contexts.of(histories)
         ends = contexts.events()[0][:, None]
         places = []
@@ -51,7 +51,7 @@ class Case:
             kind = (np.arange(columns) + rng.integers(4)) % 4
             places.append(np.array(options)[kind, np.arange(columns)])
         # Waits that the clock holds exactly, so that a target's time and its wait say the same.
-        exact = (ends + rng.permuted(spaced, axis=1)) - ends
+        exact = (ends + np.hstack([spaced[:, :1], rng.permuted(spaced[:, 1:], axis=1)])) - ends
         return cls(contexts, exact, np.array(places), int(rng.integers(2**31)))
 
     def rng(self, part: int = 0) -> Generator:
@@ -62,6 +62,12 @@ class Case:
 
     def columns(self, count: int) -> "Case":
         return replace(self, waits=self.waits[:, :count], places=self.places[:, :count])
+
+    def at_one_wait(self) -> "Case":
+        """One wait for all of a row's places: one of the data's, or in odd rows any."""
+        rows, columns = self.waits.shape
+        chosen = self.waits[np.arange(rows), -(np.arange(rows) % 2)]
+        return replace(self, waits=np.repeat(chosen[:, None], columns, axis=1))
 
     def one_event_earlier(self) -> "Case":
         """The same candidates, as seen by a model that has not read the latest event."""

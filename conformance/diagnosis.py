@@ -1,6 +1,6 @@
 """Names the likely mistake from the shape of a residual."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -95,15 +95,25 @@ def float32_explains(model: Model, residual: Residual) -> bool:
     return residual.typical(np.abs(residual.reported - residual.expected) / room) < 1
 
 
-def mass_cause(model: Model, masses: Sequence[Mass], everywhere: bool) -> str:
-    """What the wrong masses suggest. `everywhere` says that no history had the right one."""
-    first, last = masses[0], masses[-1]
-    same = abs(first.value - last.value) < 5 * (first.error + last.error) + 1e-3 * first.value
+def mass_cause(model: Model, first: Mass, other: Mass | None) -> str:
+    """What a wrong mass suggests, beside the mass after another history."""
     if first.unbounded:
-        return "the mass grows without end: the compensator or the wait is left out of the score, or the density has a floor"
-    if everywhere and same and first.value > 0:
-        bound = ". A training bound is not an exact likelihood: declare framework_approx"
-        hint = scale_hint(model, first.value) + (bound if 0.5 < first.value < 1 else "")
+        return (
+            "the mass grows without end: the compensator or the wait is left out of the score, or "
+            "the density has a floor"
+        )
+    if (
+        other
+        and abs(first.value - other.value) < 5 * (first.error + other.error) + 1e-3 * first.value
+        and other.wrong
+        and first.value > 0
+    ):
+        hint = scale_hint(model, first.value)
+        if 0.5 < first.value < 1:
+            hint += (
+                ". A training bound is not an exact likelihood: declare framework_approx. If the "
+                "model has a very narrow mode, give it `examples` with an event there"
+            )
         return f"the mass is the same after each history: {hint}"
     if first.value > 1:
         return (

@@ -1,6 +1,7 @@
 """The draws that the sampler checks share, made once a run."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -9,7 +10,7 @@ from stppcheck.conformance.cases import describe
 from stppcheck.conformance.model import Model
 from stppcheck.conformance.scales import INPUTS
 from stppcheck.conformance.trial import Trial
-from stppcheck.spec.contract import Contexts, EventSequence, Floats
+from stppcheck.spec.contract import Contexts, Floats
 
 COLUMNS = ("x", "y", "wait")
 _CALLS = 12
@@ -25,8 +26,8 @@ class Panel:
     contexts: Contexts
     tau: Floats
 
-    def take(self, rows: object) -> "Panel":
-        return Panel(self.contexts.take(rows), self.tau[rows])  # type: ignore[call-overload]
+    def take(self, rows: Any) -> "Panel":
+        return Panel(self.contexts.take(rows), self.tau[rows])
 
     def name(self, row: int) -> str:
         return describe(list(self.contexts)[row])
@@ -36,10 +37,8 @@ def panel(trial: Trial[Model]) -> Panel:
     model, rng = trial.subject, trial.stream("panel")
     scales, least = model.scales, model.preset.min_history
     styles = {3: "burst", 5: "far", 30: "typical", model.longest_history - least - 20: "dense"}
-    if model.preset.nll_kind == "numerical_quadrature":
-        styles = dict.fromkeys(styles, "typical")
     sequences = [
-        scales.continued(scales.history(least + extra, style, rng), 3, rng)
+        scales.continued(scales.history(least + extra, model.style(style, own=True), rng), 3, rng)
         for extra, style in styles.items()
     ]
     row, extra = np.array([2, 3, 0, 2, 1, 2]), np.array([0, list(styles)[3], 3, 30, 5, 1])
@@ -83,11 +82,19 @@ def sample(trial: Trial[Model], method: str) -> Floats:
     return made.reshape(len(made), -1, made.shape[-1])
 
 
+def singles(trial: Trial[Model], method: str) -> Floats:
+    """Draws (n, C) for the panel's first context, one to a row, as a chained rollout asks."""
+    model, rng = trial.subject, trial.stream("singles", method)
+    n = INPUTS["single_draws" if method == next_method(model) else "other_single_draws"]
+    rows = trial.shared(panel).take([0] * max(round(n * trial.work), 16))
+    return draw(model, method, rows, 1, rng)[:, 0, 0]
+
+
 def paths(trial: Trial[Model]) -> Floats:
     """Rollouts (R, n, H, C) from the panel."""
     n = max(round(INPUTS["paths"] * trial.work), 8)
-    rng = trial.stream("paths")
-    return draw(trial.subject, "rollout", trial.shared(panel), n, rng, INPUTS["horizon"])
+    rng, horizon = trial.stream("paths"), INPUTS["horizon"] // (4 if trial.subject.expensive else 1)
+    return draw(trial.subject, "rollout", trial.shared(panel), n, rng, horizon)
 
 
 def next_method(model: Model) -> str:
@@ -97,8 +104,3 @@ def next_method(model: Model) -> str:
 def split_pilot(values: Floats) -> tuple[Floats, Floats]:
     """Draws that shape a test, and the rest, on which it is then exact."""
     return values[: len(values) // 32 + 16], values[len(values) // 32 + 16 :]
-
-
-def affordable(history: EventSequence) -> float:
-    """The share of a budget for a history: a simple adapter reads all of it for every draw."""
-    return 1 / (1 + len(history) / 16) ** 1.2

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from stppcheck.conformance.cubature import Cubature, Masses
 from stppcheck.conformance.model import Model
-from stppcheck.conformance.scales import Scales
+from stppcheck.conformance.scales import Scales, affordable
 from stppcheck.conformance.trial import Inconclusive
 from stppcheck.spec.contract import Contexts, EventSequence, Floats
 from stppcheck.spec.documents import document
@@ -84,19 +84,24 @@ class Chart:
 
 def likely_places(scales: Scales, history: EventSequence, n: int, rng: Generator) -> Floats:
     """Where a narrow mode may be: at past events, at the data, one usual step on, or anywhere."""
+    moves = np.diff(scales.places, axis=0, append=scales.places[:1])
+    usual = min(n, 4096)
+    places = [
+        history.locations,
+        scales.near(rng.choice(history.locations[-8:], usual // 4), rng),
+        rng.choice(scales.places, usual // 8),
+        history.locations[-1] + rng.choice(moves, usual // 8),
+    ]
     low, high = (
         np.transpose(scales.domain)
         if scales.domain
-        else np.median(scales.places, axis=0) + np.outer([-4, 4], scales.spread)
+        else np.quantile(scales.places, [0.01, 0.99], axis=0)
     )
-    moves = np.diff(scales.places, axis=0, append=scales.places[:1])
-    places = [
-        history.locations,
-        scales.near(rng.choice(history.locations[-8:], n // 4), rng),
-        rng.choice(scales.places, n // 8),
-        history.locations[-1] + rng.choice(moves, n // 8),
-        rng.uniform(low, high, (n // 2, len(low))),
-    ]
+    for share, widen in [(0.75, 0.0)] if scales.domain else [(0.45, 0.2), (0.2, 1.5), (0.1, 8.0)]:
+        # A jittered grid leaves smaller holes than random points do.
+        side = int((share * n) ** 0.5)
+        unit = (np.indices((side, side)).reshape(2, -1).T + rng.random((side**2, 2))) / side
+        places.append(low + (high - low) * (unit * (1 + 2 * widen) - widen))
     return scales.inside(np.vstack(places))
 
 
@@ -113,7 +118,8 @@ def over_places(
             places.append(model.next_draws(contexts, _drawn_hints(n), rng)[1][0])
         return np.vstack(places)
 
-    return Integrand(Chart(model.scales, history.locations[-1]), log_density, hints)
+    thrift = affordable(history) ** 0.5 if model.has("place_density") else affordable(history) / 3
+    return Integrand(Chart(model.scales, history.locations[-1]), log_density, hints, thrift)
 
 
 def over_waits_and_places(model: Model, history: EventSequence) -> "Integrand":
@@ -127,14 +133,15 @@ def over_waits_and_places(model: Model, history: EventSequence) -> "Integrand":
     def hints(n: int, rng: Generator) -> Floats:
         places = likely_places(scales, history, n, rng)
         waits = rng.choice(scales.gaps, len(places))
-        waits[::2] = scales.gap * 10 ** rng.uniform(-4, 1.3, len(waits[::2]))
+        waits[::3] = scales.gap * 10 ** rng.uniform(-4, 1.3, len(waits[::3]))
         events = [np.column_stack([places, waits])]
         if model.has("next_draws"):
             waits, places = model.next_draws(contexts, _drawn_hints(n), rng)
             events.append(np.column_stack([places[0], waits[0]]))
         return np.vstack(events)
 
-    return Integrand(Chart(scales, history.locations[-1]).with_waits(), log_density, hints)
+    chart = Chart(scales, history.locations[-1]).with_waits()
+    return Integrand(chart, log_density, hints, affordable(history) / 3)
 
 
 def _drawn_hints(n: int) -> int:
@@ -143,49 +150,60 @@ def _drawn_hints(n: int) -> int:
 
 @dataclass(frozen=True)
 class Mass:
-    """An integral, its standard error, and whether it is surely outside the allowed range.
+    """An integral and its standard error.
 
-    It is `unbounded` if the mass is still growing at the far ends of the chart.
+    It is either `wrong`, surely outside the allowed range, or surely within `margin` of it. It is
+    `unbounded` if it is still growing at the far ends of the chart.
     """
 
     value: float
     error: float
-    wrong: bool
+    margin: float
+    wrong: bool = False
     unbounded: bool = False
 
 
 @dataclass(frozen=True)
 class Integrand:
-    """`hints(n, rng)` gives about n points at which to start looking for mass."""
+    """`hints(n, rng)` gives about n points at which to start looking for mass.
+
+    `thrift` scales the budgets of points, where points are dear.
+    """
 
     chart: Chart
     log_density: Callable[[Floats], Floats]
     hints: Callable[[int, Generator], Floats]
+    thrift: float = 1.0
 
-    def mass(self, low: float, high: float, margin: float, work: float, rng: Generator) -> Mass:
-        """The integral, found surely outside [low, high] or surely within `margin` of it.
-
-        An integral can miss a narrow mode, so one that looks wrong is done again from nothing,
+    def mass(
+        self, allowed: tuple[float, float], margin: float, work: float, rng: Generator
+    ) -> Mass:
+        """An integral can miss a narrow mode, so one that looks wrong is done again from nothing,
         after a far denser search if mass is missing. The second answer stands.
         """
-        first = self._settle(RULES["first_search"], low, high, margin, rng)
-        if not first.wrong:
+        first = self._settle(RULES["first_search"], allowed, margin, rng)
+        if not first.wrong or not work:
             return first
-        search = RULES["second_search"] * min(work, 1) if first.value < low else 0
-        return self._settle(max(int(search), 4 * RULES["first_search"]), low, high, margin, rng)
+        search = RULES["second_search"] * self.thrift * min(work, 1) * (first.value < allowed[0])
+        return self._settle(max(int(search), 4 * RULES["first_search"]), allowed, margin, rng)
 
-    def _settle(self, search: int, low: float, high: float, margin: float, rng: Generator) -> Mass:
+    def _settle(
+        self, search: int, allowed: tuple[float, float], margin: float, rng: Generator
+    ) -> Mass:
         cubature = self.chart.cubature(self.log_density, self.hints(search, rng), rng)
-        share, limit = 0.01, search + RULES["most_points"]
+        (low, high), share = allowed, 0.01
+        limit = search + int(RULES["most_points"] * max(self.thrift, 0.1))
         while cubature.refine(share, limit):
             masses = cubature.estimate(share)
-            value, error = masses.mass.sum(), np.sqrt(masses.variance.sum())
-            # Cells too light to sample hold a little mass too.
+            value, error = float(masses.mass.sum()), float(np.sqrt(masses.variance.sum()))
+            # Cells too light to sample, and the space beyond the chart, hold a little mass too.
             missed = self.chart.cut_off(masses) + masses.left_out * value
             outside = max(low - value - missed, value - high)
             if outside > RULES["errors_to_convict"] * np.hypot(error, masses.unseen):
-                return Mass(value, error, wrong=True, unbounded=missed > value)
-            if max(low - value, value + missed - high) + RULES["errors_to_acquit"] * error < margin:
-                return Mass(value, error, wrong=False)
+                return Mass(value, error, margin, wrong=True, unbounded=missed > value)
+            reach = max(low - value, value + missed - high) + RULES["errors_to_acquit"] * error
+            spent = (len(cubature.points) - search) / (RULES["patience"] * self.thrift)
+            if reach < margin * (np.clip(spent, 1, 4) if outside < 2 * error else 1):
+                return Mass(value, error, max(reach, margin))
             share /= 2.5
         raise Inconclusive(f"an integral did not converge within {limit:,} points")

@@ -90,10 +90,26 @@ class Model:
         longest = INPUTS["expensive_history"] if self.expensive else self.scales.longest
         return int(max(longest, self.preset.min_history + 40))
 
-    @property
-    def data_waits(self) -> tuple[float, float]:
-        gaps = self.scales.gaps
-        return max(gaps.min(), self.scales.shortest_wait), max(gaps.max(), self.scales.gap)
+    def wait_range(self, own: bool = False) -> tuple[float, float]:
+        """The waits to try. With `own`, a numerical_quadrature preset gets only its data's."""
+        scales = self.scales
+        if own and self.preset.nll_kind == "numerical_quadrature":
+            return max(scales.gaps.min(), scales.shortest_wait), max(
+                scales.gaps.max(), scales.shortest_wait
+            )
+        return scales.shortest_wait, INPUTS["longest_wait"] * scales.gap
+
+    def style(self, style: str, own: bool = False) -> str:
+        """With `own`, a numerical_quadrature preset gets only histories like its data's."""
+        return "typical" if own and self.preset.nll_kind == "numerical_quadrature" else style
+
+    def rounded_box(self, inward: bool) -> tuple[Floats, Floats] | None:
+        """The domain's lower and upper corners, moved by a few rounding steps."""
+        if self.preset.domain is None:
+            return None
+        low, high = np.transpose(self.preset.domain)
+        step = (4 if inward else -4) * np.finfo(self.preset.precision).eps * np.maximum(-low, high)
+        return low + step, high - step
 
     def forecasts(
         self, densities: bool = True, draws: bool = True

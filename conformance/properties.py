@@ -1,9 +1,10 @@
 """Runs an identity under Hypothesis: seeded, with no deadline or database, and shrinking."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from functools import partial
 from itertools import pairwise
+from math import inf
 from typing import Any, TypeVar
 
 import hypothesis
@@ -81,43 +82,48 @@ class _Falsified(Exception):
 
 
 def for_all_cases(
-    trial: Trial[Model], body: Callable[[Case], None], own_range: bool = False, light: bool = False
+    trial: Trial[Model],
+    body: Callable[[Case], None],
+    own_range: bool = False,
+    light: bool = False,
+    longest: float = inf,
 ) -> None:
-    """Checks an identity on histories of every length and style, the short ones first.
+    """Checks an identity on histories of every style, the short ones first, then of every length.
 
     With `own_range`, a numerical_quadrature preset gets its data's histories and waits alone.
-    A `light` check takes a third of the cases.
+    A `light` check takes one case from each band of lengths, up to `longest`.
     """
     model, scales = trial.subject, trial.subject.scales
-    styles: Sequence[str] = STYLES
-    waits = None
-    if own_range and model.preset.nll_kind == "numerical_quadrature":
-        styles, waits = ["typical"] * len(STYLES), model.data_waits
-    passed = [0]
+    styles, waits = [model.style(each, own_range) for each in STYLES], model.wait_range(own_range)
+    bands, passed = [each for each in _length_bands(model) if each.start <= longest], []
 
     def attempt(band: range, drawn: tuple[int, int]) -> None:
         length, rng = band[drawn[0]], trial.stream(trial.requirement.id, band, drawn[1])
         histories = [scales.history(length, style, rng) for style in styles]
-        columns = 8
         if model.expensive:
-            histories, columns = [histories[rng.integers(len(histories))]], 4
+            histories = [histories[rng.integers(len(histories))]]
+        columns = 8 if band in bands[:2] and not model.expensive else 4
         body(Case.around(histories, scales, rng, columns, waits))
         passed.append(length)
 
-    bands = _length_bands(model)
+    cases = 1 if light else max(round(INPUTS["cases"] * trial.work / len(bands)), 1)
     for band in bands:
-        drawn = strategies.tuples(below(len(band)), below(64))
-        cases = max(round(INPUTS["cases"] * trial.work / len(bands) / (3 if light else 1)), 1)
         try:
+            drawn = strategies.tuples(below(len(band)), below(64))
             falsify(trial, drawn, partial(attempt, band), cases)
         except Failure as failure:
-            if band is not bands[0] and failure.length:
-                shorter = max(each for each in passed if each < failure.length)
+            if shorter := [
+                each for each in passed if each < failure.length and band is not bands[0]
+            ]:
                 failure.details["only when"] = (
-                    f"the history is long: those of up to {shorter} events that were tried pass. "
-                    "Is there a window, buffer or truncation?"
+                    f"the history is long: those of up to {max(shorter)} events that were tried "
+                    "pass. Is there a window, buffer or truncation?"
                 )
             raise
+    if trial.work >= 1 and not light:
+        whole = scales.history(model.longest_history, "typical", trial.rng)
+        prefixes = [whole[:length] for length in range(bands[0].start + 1, len(whole) + 1)]
+        body(Case.around(prefixes, scales, trial.rng, 1, waits))
 
 
 def _length_bands(model: Model) -> list[range]:

@@ -1,11 +1,13 @@
-"""Exact PITs for places, from a draw's rank among weighted rivals.
+"""Exact tests for drawn places, by hiding each draw among weighted rivals.
 
 Put a draw from p among rivals from a proposal q. Given the set, the chance that a member is the
-draw is proportional to p/q at that member. So the draw's weighted, randomised rank under any
-ordering is exactly uniform, whatever q is and whatever constant multiplies p.
+draw is proportional to p/q at that member, whatever q is and whatever constant multiplies p. So
+the draw's weighted rank under any ordering is uniform, and its chance of lying in any region is
+known.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
@@ -13,28 +15,67 @@ from numpy.random import Generator
 from stppcheck.conformance.integrals import RULES, Chart, likely_places
 from stppcheck.conformance.model import Model
 from stppcheck.conformance.routes import log_place_weight
+from stppcheck.conformance.statistics import Evidence, counts_match, strongest
 from stppcheck.spec.contract import Contexts, EventSequence, Floats
 
-
-def weighted_rank(keys: Floats, weights: Floats, rng: Generator) -> Floats:
-    """The rank (n,) of column 0 among the columns of `keys` (n, M), as a share of the weight."""
-    below, level = (keys < keys[:, :1]) * weights, (keys == keys[:, :1]) * weights
-    return np.asarray(
-        (below.sum(axis=1) + rng.random(len(keys)) * level.sum(axis=1)) / weights.sum(axis=1)
-    )
+# Grids of regions, as quantiles of each coordinate.
+_GRIDS = [0.002, 0.02, 0.25, 0.5, 0.75, 0.98, 0.998], np.arange(1, 16) / 16
 
 
-def place_keys(places: Floats, previous: Floats, spread: Floats) -> dict[str, Floats]:
-    """Ways to order places (n, M, 2). A missing place comes last."""
-    x, y = np.moveaxis((places - previous) / spread, -1, 0)
-    keys = {
-        "x": x,
-        "y": y,
-        "x + y": x + y,
-        "x − y": x - y,
-        "distance from the last event": x**2 + y**2,
-    }
-    return {name: np.nan_to_num(each, nan=np.inf) for name, each in keys.items()}
+@dataclass(frozen=True)
+class Lineup:
+    """n sets of M `places` (n, M, 2), the draw first, and each member's chance of being it."""
+
+    places: Floats
+    chances: Floats
+    log_density: Floats | None = None
+
+    @classmethod
+    def of_equals(cls, places: Floats) -> "Lineup":
+        return cls(places, np.full(places.shape[:2], 1 / places.shape[1]))
+
+    def rank(self, keys: Floats, rng: Generator) -> Floats:
+        """The draws' randomised ranks (n,) in (0, 1) under `keys` (n, M). NaN comes last."""
+        keys = np.where(np.isnan(keys), np.inf, keys)
+        below, level = (
+            (self.chances * each).sum(axis=1) for each in (keys < keys[:, :1], keys == keys[:, :1])
+        )
+        return np.asarray(below + rng.random(len(keys)) * level)
+
+    def pits(self, latest: Floats, spread: Floats, rng: Generator) -> dict[str, Floats]:
+        """The ranks under several orderings. `latest` is the place of the event before."""
+        x, y = np.moveaxis((self.places - latest) / spread, -1, 0)
+        keys = {} if self.log_density is None else {"density": self.log_density}
+        keys |= {
+            "x": x,
+            "y": y,
+            "x + y": x + y,
+            "x − y": x - y,
+            "distance from the last event": x**2 + y**2,
+        }
+        return {name: self.rank(each, rng) for name, each in keys.items()}
+
+    def regions(self, pilot: Floats, tolerance: float) -> Evidence:
+        """Tests the number of draws in each cell of grids that are laid out by `pilot` places."""
+        tests = []
+        for levels in _GRIDS:
+            cuts = np.quantile(pilot, levels, axis=0)
+            column, row = (np.searchsorted(cuts[:, k], self.places[..., k]) for k in (0, 1))
+            side = len(cuts) + 1
+            cell = column * side + row
+            drawn = np.bincount(cell[:, 0], minlength=side**2)
+            expected = np.bincount(cell.ravel(), self.chances.ravel(), side**2)
+            worst, evidence = counts_match(
+                drawn, expected * (1 - tolerance), expected * (1 + tolerance) + 1, len(cell)
+            )
+            edges = np.pad(cuts, [(1, 1), (0, 0)], constant_values=(-np.inf, np.inf))
+            (x0, x1), (y0, y1) = (
+                edges[k : k + 2, axis] for axis, k in enumerate(divmod(worst, side))
+            )
+            tests.append(
+                evidence.about(f"x from {x0:.6g} to {x1:.6g} and y from {y0:.6g} to {y1:.6g}")
+            )
+        return strongest(tests)
 
 
 class Proposal:
@@ -46,16 +87,16 @@ class Proposal:
     def __init__(
         self, model: Model, history: EventSequence, waits: Floats, pilot: Floats, rng: Generator
     ) -> None:
+        """Follows the average of the spatial laws at `waits`, starting from `pilot` places."""
         contexts = Contexts.of([history]).take(np.zeros(len(waits), dtype=np.int64))
-        self.chart = Chart(model.scales, history.locations[-1])
+        self.model, self.chart = model, Chart(model.scales, history.locations[-1])
 
         def log_weights(points: Floats) -> Floats:
             return log_place_weight(model, contexts, waits, np.tile(points, (len(waits), 1, 1)))
 
-        pilot = np.vstack([pilot[np.isfinite(pilot).all(axis=1)][:256], history.locations[-1]])
-        level = np.nan_to_num(
-            np.quantile(log_weights(pilot), 0.9, axis=1, keepdims=True, method="higher"), neginf=0
-        )
+        pilot = np.vstack([pilot[:128], history.locations[-1]])
+        # The weights have a different constant at each wait, which this roughly removes.
+        level = np.nan_to_num(np.sort(log_weights(pilot))[:, [-len(pilot) // 10]], neginf=0)
         hints = np.vstack([pilot, likely_places(model.scales, history, RULES["first_search"], rng)])
         cubature = self.chart.cubature(
             lambda x: np.logaddexp.reduce(log_weights(x) - level), hints, rng
@@ -70,7 +111,7 @@ class Proposal:
         chances = np.nan_to_num(parts / parts.sum(axis=1, keepdims=True)).T @ [0.8, 0.15, 0.05]
         self.chances = chances / chances.sum()
 
-    def draw(self, shape: tuple[int, int], rng: Generator) -> Floats:
+    def draw(self, shape: tuple[int, ...], rng: Generator) -> Floats:
         cells = rng.choice(len(self.chances), shape, p=self.chances)
         return self.chart.raw(self.cells.random_points(cells, rng))[0]
 
@@ -81,24 +122,14 @@ class Proposal:
             np.log(self.chances[cells] / self.cells.volume[cells]) - self.chart.raw(z)[1]
         )
 
-
-def place_pits(
-    model: Model,
-    history: EventSequence,
-    places: Floats,
-    proposal: Proposal,
-    log_weight: Callable[[Floats], Floats],
-    rivals: int,
-    rng: Generator,
-) -> dict[str, Floats]:
-    """PITs (n,) of `places` (n, 2) under each ordering. `log_weight` maps (n, M, 2) to (n, M)."""
-    members = np.hstack([places[:, None], proposal.draw((len(places), rivals), rng)])
-    if model.scales.domain:
-        low, high = np.transpose(model.scales.domain)
-        rounding = 4 * np.finfo(model.preset.precision).eps * np.maximum(abs(low), abs(high))
-        members = members.clip(low + rounding, high - rounding)
-    log_p = np.nan_to_num(log_weight(members), nan=-1e300, neginf=-1e300)
-    log_ratio = log_p - proposal.log_density(members)
-    weights = np.exp(log_ratio - log_ratio.max(axis=1, keepdims=True))
-    keys = {"density": log_p} | place_keys(members, history.locations[-1], model.scales.spread)
-    return {name: weighted_rank(each, weights, rng) for name, each in keys.items()}
+    def lineup(
+        self, drawn: Floats, log_weight: Callable[[Floats], Floats], rivals: int, rng: Generator
+    ) -> Lineup:
+        """`drawn` (n, 2) among rivals. `log_weight` gives log p, from (n, M, 2) to (n, M)."""
+        places = np.hstack([drawn[:, None], self.draw((len(drawn), rivals), rng)])
+        if box := self.model.rounded_box(inward=True):
+            places = places.clip(*box)
+        log_p = np.nan_to_num(log_weight(places), nan=-1e300, neginf=-1e300)
+        log_ratio = log_p - self.log_density(places)
+        weights = np.exp(log_ratio - log_ratio.max(axis=1, keepdims=True))
+        return Lineup(places, weights / weights.sum(axis=1, keepdims=True), log_p)

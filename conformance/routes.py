@@ -9,7 +9,7 @@ import numpy as np
 from stppcheck.conformance.model import Model, blocks
 from stppcheck.conformance.trial import Inconclusive
 from stppcheck.reference_impl.quadrature import Antiderivative, integrate
-from stppcheck.spec.contract import Contexts, Floats, Ints
+from stppcheck.spec.contract import Contexts, EventSequence, Floats, Ints
 
 
 class Estimate(NamedTuple):
@@ -163,12 +163,23 @@ def log_ground(model: Model, contexts: Contexts, tau: Floats) -> Estimate:
     return ground(model, contexts, tau).log()
 
 
+def implied_hazard(model: Model, history: EventSequence, places: Floats, tau: Floats) -> Floats:
+    """The compensator (1, G) as log λ − log_prob, at one place or one for each wait."""
+    contexts = Contexts.of([history]).take(np.zeros(tau.size, dtype=np.int64))
+    query = contexts, tau[0], np.broadcast_to(places, (tau.size, places.shape[-1]))[:, None]
+    return (log_intensity(model, *query) - model.log_prob_of(*query)).T
+
+
+def log_intensity(model: Model, contexts: Contexts, tau: Floats, points: Floats) -> Floats:
+    return np.log(in_blocks(model.preset.intensity_grid, contexts, tau, points))
+
+
 def log_place_weight(model: Model, contexts: Contexts, tau: Floats, points: Floats) -> Floats:
     """The log-density (R, M) of the place given the wait, up to a constant in each row."""
     if model.has("spatial_log_density"):
         return in_blocks(model.preset.spatial_log_density, contexts, tau, points)
     if model.has("intensity_grid"):
-        return np.log(in_blocks(model.preset.intensity_grid, contexts, tau, points))
+        return log_intensity(model, contexts, tau, points)
     return model.log_prob_of(contexts, tau, points)
 
 

@@ -89,6 +89,8 @@ class Scales:
         elif style == "dense":
             # Even the oldest event still matters, so a truncated history shows.
             gaps = gaps * min(1.0, 2 / length)
+            # Three sites in turn, so that the density has few enough modes to integrate.
+            places = self.near(places[np.arange(length) * 3 // length], rng, -4, -3)
         elif style == "lull":
             gaps[-min(length, 2)] = 0.3 * INPUTS["longest_wait"] * self.gap
         elif style == "far":
@@ -107,3 +109,8 @@ class Scales:
             places = self.near(history.locations[[-1] * events], rng, -2, -1)
         times = np.append(history.times, history.times[-1] + np.cumsum(gaps))
         return EventSequence(times, np.vstack([history.locations, places]))
+
+
+def affordable(history: EventSequence) -> float:
+    """The share of a budget for a history: a simple adapter reads all of it for every point."""
+    return float(1 / (1 + len(history) / 16) ** 1.2)

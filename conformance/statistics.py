@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.special import bdtr, bdtrc, gammaln, ndtri
+from scipy.special import bdtr, bdtrc, gammaincc, gammaln, ndtri
 
 from stppcheck.conformance.trial import Trial
-from stppcheck.spec.contract import Bools, Floats
+from stppcheck.spec.contract import Bools, Floats, Ints
 
 _TAILS = 10.0 ** np.arange(-5, -1, 0.5)
 _CUTS = np.concatenate([_TAILS, np.arange(1, 16) / 16, 1 - _TAILS[::-1]])
@@ -105,10 +105,16 @@ def _binomial_p(least: Any, most: Any, n: int, chance: Any) -> Floats:
     return np.asarray(2 * np.minimum(bdtrc(least - 1, n, chance), bdtr(most, n, chance)))
 
 
-def share_between(count: int, n: int, low: float, high: float) -> Evidence:
-    """Tests that `count` of n trials fits a chance between `low` and `high`."""
-    p = 2 * min(bdtrc(count - 1, n, min(high, 1.0)), bdtr(count, n, max(low, 0.0)))
-    return Evidence(min(1.0, p), f"{count / n:.3%} of {n:,}, not {(low + high) / 2:.3%}")
+def counts_match(counts: Ints, least: Floats, most: Floats, n: int) -> tuple[int, Evidence]:
+    """Tests counts of n independent trials against bounds on their means; names the worst one.
+
+    The trials' chances may differ: by Hoeffding (1956), a binomial's tails are then the heavier.
+    """
+    chance = np.clip(np.clip(counts, least - 1, most + 1) / n, 0, 1)
+    p = np.nan_to_num(_binomial_p(counts, counts, n, chance), nan=1.0)
+    k = int(np.argmin(p))
+    seen = f"{counts[k]:,} of {n:,} draws, not about {(max(least[k], 0) + most[k]) / 2:,.0f}"
+    return k, Evidence(min(1.0, p[k] * len(p)), seen)
 
 
 def bounded_mean(values: Floats, span: float, expected: float, slack: float) -> Evidence:
@@ -125,11 +131,43 @@ def bounded_mean(values: Floats, span: float, expected: float, slack: float) -> 
 
 def associated(a: Bools, b: Bools) -> float:
     """Fisher's exact p-value for the independence of two yes-or-no properties."""
+    return _hypergeometric(a, b)[0]
+
+
+def _hypergeometric(a: Bools, b: Bools) -> tuple[float, float]:
+    """The chances of an overlap at least as far from its mean as this one, and at most as far."""
     n, in_a, in_b, both = len(a), int(a.sum()), int(b.sum()), int((a & b).sum())
     k = np.arange(max(0, in_a + in_b - n), min(in_a, in_b) + 1)
     log_weight = -sum(gammaln(cell + 1) for cell in (k, in_a - k, in_b - k, n - in_a - in_b + k))
     weight = np.exp(log_weight - np.max(log_weight))
-    return float(min(1.0, 2 * min(weight[k <= both].sum(), weight[k >= both].sum()) / weight.sum()))
+    distance, seen = np.abs(k * n - in_a * in_b), abs(both * n - in_a * in_b)
+    return weight[distance >= seen].sum() / weight.sum(), weight[
+        distance <= seen
+    ].sum() / weight.sum()
+
+
+def vary_by_chance(pairs: Iterable[tuple[Floats, Floats]]) -> Evidence:
+    """Tests that paired samples of one law differ neither more nor less than chance allows.
+
+    Each pair's share of the lower half is hypergeometric, and so are its shares of the quarters,
+    given the halves. Fisher's method joins them.
+    """
+    chances = []
+    for a, b in pairs:
+        first = np.arange(len(a) + len(b)) < len(a)
+        half, quarter, three_quarters = _within(np.append(a, b), [(0, 0.5), (0, 0.25), (0, 0.75)])
+        chances += [
+            _hypergeometric(half, first),
+            _hypergeometric(quarter[half], first[half]),
+            _hypergeometric(three_quarters[~half], first[~half]),
+        ]
+    unlike, alike = gammaincc(len(chances), -np.log(np.clip(chances, 1e-300, 1)).sum(axis=0))
+    return strongest(
+        [
+            Evidence(unlike, "they differ more than chance allows"),
+            Evidence(alike, "they are more alike than chance allows"),
+        ]
+    )
 
 
 def independent(a: Floats, b: Floats) -> Evidence:

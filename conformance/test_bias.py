@@ -83,9 +83,10 @@ def _against_mass(trial: Trial[Model], limit: float) -> tuple[float, float]:
     for extra in range(trial.budget("integrals")):
         history = pieces[rng.integers(len(pieces))][: least + 2 * extra + 1]
         low = 0 if model.preset.defective else 1 - limit
-        masses.append(
-            over_waits_and_places(model, history).mass(low, 1 + limit, limit, trial.work, rng)
-        )
+        integrand = over_waits_and_places(model, history)
+        masses.append(integrand.mass((low, 1 + limit), limit, trial.work, rng))
+        if abs(masses[-1].value - 1) > 3 * limit and masses[-1].wrong:
+            break
     values, errors = np.array([(each.value, each.error) for each in masses]).T
     values = values.clip(1 if model.preset.defective else 1e-300, None)
     trial.measured["nll_bias_targets"] = len(masses)

@@ -45,7 +45,7 @@ def test_compensator_never_falls(trial: Trial[Model]) -> None:
 
     def check(case: Case) -> None:
         n = trial.budget("waits", 32)
-        waits = np.geomspace(case.waits.min(axis=1), case.waits.max(axis=1), n, axis=1)
+        waits = np.tile(np.geomspace(*trial.subject.wait_range(own=True), n), (len(case.waits), 1))
         case = replace(case, waits=waits, places=np.repeat(case.places[:, :1], n, axis=1))
         assert_agree(
             trial,
@@ -99,8 +99,7 @@ def test_compensator_is_the_integral_of_the_intensity(trial: Trial[Model]) -> No
 @requirement("pit-is-uniform")
 def test_pit_is_uniform_on_simulated_sequences(trial: Trial[Model]) -> None:
     model, scales, rng = trial.subject, trial.subject.scales, trial.rng
-    quadrature = model.preset.nll_kind == "numerical_quadrature"
-    horizon = model.data_waits[1] if quadrature else 30 * scales.gap
+    horizon = min(model.wait_range(own=True)[1], 30 * scales.gap)
     tolerance, parameters = (
         model.tolerance(trial.requirement.tolerance),
         trial.requirement.parameters,

@@ -1,6 +1,5 @@
 """A forecast depends on its own history, and on nothing else."""
 
-from dataclasses import replace
 from functools import partial
 from itertools import product
 
@@ -14,7 +13,7 @@ from stppcheck.conformance.forecasts import Forecast
 from stppcheck.conformance.model import Model
 from stppcheck.conformance.properties import for_all_cases
 from stppcheck.conformance.trial import Trial
-from stppcheck.spec.contract import Contexts, Floats
+from stppcheck.spec.contract import Floats
 
 
 def with_future(model: Model, case: Case, which: int) -> Case:
@@ -50,7 +49,7 @@ def test_the_future_changes_no_forecast(trial: Trial[Model]) -> None:
                 cause,
             )
 
-    for_all_cases(trial, check, light=True)
+    for_all_cases(trial, lambda case: check(case.columns(2)))
 
 
 @requirement("approximate-nll-ignores-the-future")
@@ -77,47 +76,3 @@ def test_approximate_log_prob_is_blind_to_later_events(trial: Trial[Model]) -> N
     )
     cause = "a leak: an event's score reads later events"
     statistics.judge(trial, {"log_prob": statistics.strongest(tests)}, {"log_prob": cause})
-
-
-@requirement("batch-is-irrelevant")
-def test_batch_mates_and_order_change_nothing(trial: Trial[Model]) -> None:
-    model, preset, scales = trial.subject, trial.subject.preset, trial.subject.scales
-    cause = (
-        "statistics of the batch, padding that is not masked, or rows or waits put in another order"
-    )
-
-    def alone(forecast: Forecast, case: Case) -> Floats:
-        return np.vstack([forecast(preset, case.rows([r])) for r in range(len(case.contexts))])
-
-    def in_company(method: str, forecast: Forecast, case: Case) -> Floats:
-        """The rows in reverse among longer and shorter mates, and each row's waits in reverse."""
-        rng, contexts, count = case.rng(), case.contexts, len(case.contexts)
-        longest = int(contexts.last.max()) + 8
-        mates = [
-            scales.history(longest, "far", rng),
-            scales.history(preset.min_history + 1, "lull", rng),
-        ]
-        row = np.array([count, *contexts.row[::-1], count + 1, 0])
-        last = np.array(
-            [longest - 1, *contexts.last[::-1], preset.min_history, preset.min_history - 1]
-        )
-        index = [0, *range(count)[::-1], 0, 0]
-        batch = replace(
-            case.rows(index), contexts=Contexts([*contexts.sequences, *mates], row, last)
-        )
-        if method == "log_prob":
-            return forecast(preset, batch)[count:0:-1, : max(longest - 7 - preset.min_history, 1)]
-        # The waits come twice over, so that their number changes too.
-        twice = np.r_[0 : case.waits.shape[1], 0 : case.waits.shape[1]][::-1]
-        batch = replace(batch, waits=batch.waits[:, twice], places=batch.places[:, twice])
-        return forecast(preset, batch)[count:0:-1, : -case.waits.shape[1] - 1 : -1]
-
-    def check(case: Case) -> None:
-        for method, forecast in model.forecasts(draws=False).items():
-            both = {
-                "in a batch": partial(in_company, method, forecast),
-                "alone": partial(alone, forecast),
-            }
-            assert_unchanged(trial, case.columns(3), method, both, cause)
-
-    for_all_cases(trial, check, light=True)

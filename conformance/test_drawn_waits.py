@@ -6,6 +6,7 @@ from stppcheck.conformance import draws, statistics
 from stppcheck.conformance.engine import requirement
 from stppcheck.conformance.integrals import RULES
 from stppcheck.conformance.model import Model
+from stppcheck.conformance.scales import affordable
 from stppcheck.conformance.statistics import Evidence, strongest, uniform
 from stppcheck.conformance.trial import Failure, Trial
 from stppcheck.conformance.wait_law import WaitLaw, from_hazard, wait_law
@@ -16,11 +17,11 @@ from stppcheck.spec.metric import metrics
 
 @requirement("waits-follow-the-density")
 def test_drawn_waits_follow_the_density(trial: Trial[Model]) -> None:
-    points = trial.budget("points")
+    model, points = trial.subject, trial.budget("points")
     try:
         _judge_waits(trial, points)
     except Failure:
-        if trial.subject.has("hazard"):
+        if model.has("hazard") or (model.has("log_prob") and model.has("intensity_grid")):
             raise
         # The law was the kit's own integral, so a finer and independent one has to agree.
         _judge_waits(trial, points * RULES["second_law"])
@@ -30,7 +31,7 @@ def _judge_waits(trial: Trial[Model], points: int) -> None:
     model, panel, rng = trial.subject, trial.shared(draws.panel), trial.rng
     pilots = [draws.split_pilot(each)[0] for each in draws.sample(trial, draws.next_method(model))]
     laws = [
-        wait_law(model, history, pilot, points * draws.affordable(history), rng)
+        wait_law(model, history, pilot, points * affordable(history), rng)
         for history, pilot in zip(panel.contexts, pilots, strict=True)
     ]
     tests, causes = {}, {}
@@ -38,19 +39,32 @@ def _judge_waits(trial: Trial[Model], points: int) -> None:
         waits = [draws.split_pilot(each)[1][:, -1] for each in draws.sample(trial, method)]
         pits = [law.pit(each, rng.random(len(each))) for law, each in zip(laws, waits, strict=True)]
         each_context = [
-            strongest([uniform(*pit), _no_event(law, each)]).about(f"after {panel.name(row)}")
+            strongest([uniform(*pit), _ends(law, each)]).about(f"after {panel.name(row)}")
             for row, (law, each, pit) in enumerate(zip(laws, waits, pits, strict=True))
         ]
-        tests[method] = strongest([uniform(*np.hstack(pits)), strongest(each_context)])
+        singles = trial.shared(draws.singles, method)[:, -1]
+        one_at_a_time = uniform(*laws[0].pit(singles, rng.random(len(singles)))).about("with n = 1")
+        tests[method] = strongest(
+            [uniform(*np.hstack(pits)), strongest([*each_context, one_at_a_time])]
+        )
         causes[method] = _likely_cause(laws, waits, model.preset.defective)
         trial.detectable = f"{_detectable_scale(trial, laws, waits):.1%} in the scale of the wait"
     statistics.judge(trial, tests, causes)
 
 
-def _no_event(law: WaitLaw, waits: Floats) -> Evidence:
-    """+inf can be no more common than waits beyond the grid."""
-    ended = int((waits == np.inf).sum())
-    return statistics.share_between(ended, len(waits), 0.0, 1 - law.low[-1]).about("no event")
+def _ends(law: WaitLaw, waits: Floats) -> Evidence:
+    """+inf is no more common than waits beyond the grid, and late events are as common as due."""
+    n, finite = len(waits), np.sort(waits[waits != np.inf])
+    _, ended = statistics.counts_match(
+        np.array([n - len(finite)]), np.zeros(1), n * (1 - law.low[-1:]), n
+    )
+    if law.beyond is None:
+        return ended.about("no event")
+    later, (chance, error) = len(finite) - np.searchsorted(finite, law.grid), law.beyond
+    k, late = statistics.counts_match(later, n * (chance - error), n * (chance + error), n)
+    return strongest(
+        [ended.about("no event"), late.about(f"events after a wait of {law.grid[k]:.4g}")]
+    )
 
 
 def _likely_cause(laws: list[WaitLaw], waits: list[Floats], defective: bool) -> str:

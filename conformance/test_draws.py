@@ -1,20 +1,18 @@
 """What every sampler must do, whether or not the preset has a density."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from stppcheck.conformance import draws, statistics
+from stppcheck.conformance import draws
 from stppcheck.conformance.agreement import assert_unchanged
 from stppcheck.conformance.draws import COLUMNS
 from stppcheck.conformance.engine import requirement
 from stppcheck.conformance.model import Model
 from stppcheck.conformance.scales import INPUTS
-from stppcheck.conformance.statistics import Evidence, independent, same_law, strongest
 from stppcheck.conformance.trial import Trial
-from stppcheck.spec.contract import Bools, Contexts, Floats
+from stppcheck.spec.contract import Bools, Floats
 
 
 def every_draw(trial: Trial[Model]) -> Iterator[tuple[str, Floats]]:
@@ -43,12 +41,8 @@ def test_draws_are_possible_events(trial: Trial[Model]) -> None:
             & ~np.isnan(places).all(axis=-1),
             "go on after a wait of +inf": np.logical_or.accumulate(ended, axis=2) & ~ended,
         }
-        if preset.domain:
-            low, high = np.transpose(preset.domain)
-            rounding = 4 * np.finfo(preset.precision).eps * np.maximum(abs(low), abs(high))
-            faults["lie outside the domain"] = (
-                (places < low - rounding) | (places > high + rounding)
-            ).any(axis=-1)
+        if box := trial.subject.rounded_box(inward=False):
+            faults["lie outside the domain"] = ((places < box[0]) | (places > box[1])).any(axis=-1)
         for fault, bad in faults.items():
             if bad.any():
                 first = tuple(np.argwhere(bad)[0])
@@ -115,69 +109,3 @@ def test_the_rng_alone_decides_the_draws(trial: Trial[Model]) -> None:
                         "likely cause": cause,
                     }
                 )
-
-
-@requirement("draws-are-independent")
-def test_draws_are_independent(trial: Trial[Model]) -> None:
-    model, panel, tests = trial.subject, trial.shared(draws.panel), {}
-    rows = trial.budget("rows", 16) // 2 * 2
-    for method in draws.samplers(model):
-        calls = np.moveaxis(trial.shared(draws.calls, method), -1, 0)
-        copies = draws.draw(model, method, panel.take([0] * rows), 4, trial.rng, horizon=2)[
-            :, :, -1
-        ]
-        tests[method] = strongest(
-            evidence.about(f"{name} of {which}")
-            for name, large, small in zip(COLUMNS, calls, np.moveaxis(copies, -1, 0), strict=False)
-            for which, evidence in _dependences(large, small)
-        )
-    trial.detectable = (
-        f"a correlation of {1.9 * statistics.detectable_shift(trial.alpha / 100, rows):.2f}"
-    )
-    cause = "random numbers are shared, stratified, sorted or chained between draws"
-    statistics.judge(trial, tests, dict.fromkeys(tests, cause))
-
-
-def _dependences(calls: Floats, copies: Floats) -> Iterator[tuple[str, Evidence]]:
-    """`calls` is (R, calls, n); `copies` (rows, 4) are draws for one context in many rows."""
-    for k in (1, 2, 3):
-        yield f"draws 0 and {k} of one context", independent(copies[:, 0], copies[:, k])
-    yield "neighbouring rows", independent(copies[::2].ravel(), copies[1::2].ravel())
-    yield "two contexts in one call", independent(calls[0].ravel(), calls[1].ravel())
-    for own in calls[[0, -1]]:
-        yield "successive draws", independent(own[:, ::2].ravel(), own[:, 1::2].ravel())
-        early, late = np.hsplit(own, 2)
-        yield "early and late draws of a call", same_law(early.ravel(), late.ravel())
-        yield (
-            "different calls",
-            strongest(same_law(own[k], own[k + 1]) for k in range(min(len(own) - 1, 3))),
-        )
-        repeats = np.isin(np.append(late[0], late[1]), early[0][np.isfinite(early[0])])
-        within = np.arange(len(repeats)) < len(late[0])
-        seen = f"{repeats[within].sum()} values recur within a call, {repeats[~within].sum()} between calls"
-        yield "one call", Evidence(statistics.associated(repeats, within), seen)
-
-
-@requirement("draws-ignore-the-batch")
-def test_draws_have_one_law_alone_and_in_a_batch(trial: Trial[Model]) -> None:
-    model, panel, n, tests = trial.subject, trial.shared(draws.panel), trial.budget("draws", 16), {}
-    for method in draws.samplers(model):
-        together, found = draws.sample(trial, method), []
-        for row, history in enumerate(panel.contexts):
-            one = replace(panel.take([row]), contexts=Contexts.of([history]))
-            others = {"alone": draws.draw(model, method, one, n, trial.rng)[0, :, 0]}
-            if row == 0:
-                others["one at a time"] = draws.draw(
-                    model, method, one.take([0] * n), 1, trial.rng
-                )[:, 0, 0]
-            found += [
-                same_law(column, reference).about(
-                    f"{name} {how} against in a batch, after {panel.name(row)}"
-                )
-                for how, made in others.items()
-                for name, column, reference in zip(COLUMNS, made.T, together[row].T, strict=False)
-            ]
-        tests[method] = strongest(found)
-    trial.detectable = f"a shift of {1.3 * statistics.detectable_shift(trial.alpha / 500, n):.2f} standard deviations"
-    cause = "the sampler mixes up rows, reads padding or later events, or depends on n"
-    statistics.judge(trial, tests, dict.fromkeys(tests, cause))

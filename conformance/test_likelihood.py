@@ -1,7 +1,5 @@
 """The likelihood is a number where it should be, and is the one that the intensity implies."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from stppcheck.conformance import forecasts, routes
@@ -102,7 +100,7 @@ def test_log_prob_varies_with_the_place_as_the_density_does(trial: Trial[Model])
         return Estimate(weight + anchor, np.where(np.isfinite(anchor), 0.0, np.inf))
 
     def check(case: Case) -> None:
-        case = replace(case, waits=np.repeat(case.waits[:, :1], case.waits.shape[1], axis=1))
+        case = case.at_one_wait()
         both = {"log_prob": lambda case: log_prob(model, case), "density + constant": from_density}
         assert_agree(
             trial, case, both, fallback="log_prob and the density are two different models"

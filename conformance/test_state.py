@@ -1,12 +1,15 @@
 """A call leaves no trace: in later calls, in its inputs, or across save and load."""
 
+from dataclasses import replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
+from stppcheck.conformance import draws
 from stppcheck.conformance.agreement import assert_unchanged
 from stppcheck.conformance.cases import Case
 from stppcheck.conformance.engine import requirement
@@ -20,17 +23,30 @@ from stppcheck.spec.contract import Contexts, EventSequence, Floats
 
 @requirement("calls-are-repeatable")
 def test_repeated_calls_agree(trial: Trial[Model]) -> None:
-    preset = trial.subject.preset
+    model, preset = trial.subject, trial.subject.preset
+    densities = model.forecasts(draws=False)
     cause = (
         "dropout left on, a random estimate under an exact nll_kind, or state kept between calls"
     )
 
     def check(case: Case) -> None:
-        for method, forecast in trial.subject.forecasts(draws=False).items():
+        for method, forecast in densities.items():
             both = dict.fromkeys(("first call", "second call"), partial(forecast, preset))
             assert_unchanged(trial, case.columns(3), method, both, cause, rounding=False)
 
+    def after_drawing(n: int, forecast: Forecast, case: Case) -> Floats:
+        for sampler in draws.samplers(model):
+            draws.draw(model, sampler, trial.shared(draws.panel).take([0]), n, trial.rng)
+        return forecast(preset, case)
+
     for_all_cases(trial, check, light=True)
+    for method, forecast in densities.items():
+        both = {
+            "after a few draws": partial(after_drawing, 2, forecast),
+            "after many draws": partial(after_drawing, trial.budget("draws"), forecast),
+        }
+        cause = "a sampler leaves the model in another mode"
+        assert_unchanged(trial, model.small_case, method, both, cause, rounding=False)
 
 
 @requirement("history-is-not-stale")
@@ -40,14 +56,12 @@ def test_an_edited_history_gets_a_fresh_forecast(trial: Trial[Model]) -> None:
     cause = "a cache whose key is not the whole history, or state kept between calls"
 
     def edited(case: Case) -> Case:
-        """Row by row in turn: the last place moves, the earlier places move, or earlier times do."""
+        """One kind of edit in all rows, so that a key made of the other parts stays the same."""
         rng, sequences = case.rng(), [each.copy() for each in case.contexts.sequences]
-        for kind, each in enumerate(sequences):
-            moved = model.scales.near(each.locations, rng, -0.5, 0)
-            if case.variant % 3 == 0:
-                each.locations[-1] = moved[-1]
-            elif case.variant % 3 == 1:
-                each.locations[:-1] = moved[:-1]
+        events = [slice(-1, None), slice(-1), slice(-4), None][case.variant % 4]
+        for each in sequences:
+            if events:
+                each.locations[events] = model.scales.near(each.locations, rng, -0.5, 0)[events]
             else:
                 each.times[1:-1] += np.diff(each.times)[1:] / 2
         return case.with_sequences(sequences)
@@ -65,14 +79,17 @@ def test_an_edited_history_gets_a_fresh_forecast(trial: Trial[Model]) -> None:
         return forecast(twin, edited(case))
 
     def check(case: Case) -> None:
-        for method, forecast in model.forecasts().items():
+        for (method, forecast), edit in product(
+            model.forecasts().items(), range(1 if model.expensive else 4)
+        ):
             both = {
                 "edited after a call": partial(after_the_original, forecast),
                 "asked afresh": partial(afresh, forecast),
             }
-            assert_unchanged(trial, case.columns(2), method, both, cause, rounding=False)
+            small = replace(case.rows(slice(3)).columns(2), variant=case.variant + edit)
+            assert_unchanged(trial, small, method, both, cause, rounding=False)
 
-    for_all_cases(trial, check)
+    for_all_cases(trial, check, light=True, longest=model.preset.min_history + 24)
 
 
 @requirement("inputs-are-not-modified")

@@ -9,16 +9,21 @@ from numpy.random import Generator
 from stppcheck.conformance import routes
 from stppcheck.conformance.integrals import RULES, Integrand, over_waits_and_places
 from stppcheck.conformance.model import Model
+from stppcheck.conformance.routes import Estimate
 from stppcheck.spec.contract import Contexts, EventSequence, Floats
 
 
 @dataclass(frozen=True)
 class WaitLaw:
-    """The chance of an event by each wait of `grid` lies between `low` and `high`."""
+    """The chance of an event by each wait of `grid` lies between `low` and `high`.
+
+    `beyond` is the chance of an event after each wait, where that is known more closely.
+    """
 
     grid: Floats
     low: Floats
     high: Floats
+    beyond: Estimate | None = None
 
     def pit(self, waits: Floats, noise: Floats) -> tuple[Floats, Floats]:
         """Bounds on the PIT, spread over each cell of the grid by uniform `noise`.
@@ -30,11 +35,19 @@ class WaitLaw:
         return low[cell] + noise * np.diff(low)[cell], high[cell] + noise * np.diff(high)[cell]
 
 
-def from_hazard(model: Model, history: EventSequence, grid: Floats) -> WaitLaw:
-    """Read from the compensator, with room for draws that the clock has rounded."""
+def from_hazard(
+    model: Model, history: EventSequence, grid: Floats, places: Floats | None = None
+) -> WaitLaw:
+    """Read from the compensator, with room for draws that the clock has rounded.
+
+    With `places`, one for each wait, it is the compensator that log_prob implies there.
+    """
     step, contexts = 2 * model.scales.step, Contexts.of([history])
     tau = np.concatenate([np.maximum(grid - step, grid / 2), grid + step])[None]
-    if model.preset.nll_kind == "numerical_quadrature" and model.has("ground_intensity"):
+    if places is not None:
+        value = routes.implied_hazard(model, history, np.tile(places, (2, 1)), tau)
+        value, error = np.where(np.isfinite(value), value, np.nan), 0.0
+    elif model.preset.nll_kind == "numerical_quadrature" and model.has("ground_intensity"):
         value, error = routes.integrated_intensity(model, contexts, tau.max(axis=1))(tau)
     else:
         value, error = routes.hazard(model, contexts, tau)
@@ -47,13 +60,22 @@ def wait_law(
 ) -> WaitLaw:
     """The law on a grid laid out by `pilot` draws (n, 3). An integral may use about `points`."""
     scales = model.scales
-    waits = pilot[np.isfinite(pilot[:, -1]) & (pilot[:, -1] > 0), -1]
-    waits = waits if len(waits) else np.array([scales.gap])
+    events = pilot[np.isfinite(pilot).all(axis=1) & (pilot[:, -1] > 0)]
+    events = (
+        events[np.argsort(events[:, -1])]
+        if len(events)
+        else np.append(history.locations[-1], scales.gap)[None]
+    )
+    waits = events[:, -1]
+    body, tails = (
+        np.quantile(waits, np.linspace(0, 1, 129)),
+        np.geomspace(waits[0] / 30, waits[-1] * 4, 64),
+    )
+    grid = np.unique(np.append(body, tails).clip(scales.shortest_wait / 100, 1e12 * scales.gap))
     if model.has("hazard"):
-        body = np.quantile(waits, np.linspace(0, 1, 129))
-        tails = np.geomspace(waits.min() / 30, waits.max() * 4, 64)
-        grid = np.union1d(body, tails).clip(scales.shortest_wait / 100, 1e12 * scales.gap)
-        return from_hazard(model, history, np.unique(grid))
+        return from_hazard(model, history, grid)
+    if model.has("log_prob") and model.has("intensity_grid"):
+        return from_hazard(model, history, grid, events[np.searchsorted(waits[:-1], grid), :-1])
     cuts = np.quantile(waits, [0.02, 0.15, 0.35, 0.55, 0.75, 0.9, 0.98, 0.998])
     integrand = over_waits_and_places(model, history)
     integrand = replace(integrand, chart=integrand.chart.with_waits(cuts))
@@ -96,6 +118,8 @@ def _by_wait(integrand: Integrand, pilot: Floats, points: float, rng: Generator)
 
 def _from_log_prob(model: Model, integral: _Cumulative) -> WaitLaw:
     grid, mass, variance, missed, cut_off = integral
+    doubt = RULES["errors_to_convict"] * np.sqrt(variance[-1] - variance) + missed + cut_off
+    beyond = Estimate(mass[-1] - mass, doubt + 0.2 * (mass[-1] - mass))
     if not model.preset.defective and mass[-1] > 0:
         # The total is 1, which steadies the shares. A shortfall may be missing anywhere.
         missed += max(1 - mass[-1] - 2 * np.sqrt(variance[-1]), 0)
@@ -103,7 +127,7 @@ def _from_log_prob(model: Model, integral: _Cumulative) -> WaitLaw:
         variance = (1 - mass) ** 2 * variance + mass**2 * (variance[-1] - variance)
     error = RULES["errors_in_a_law"] * np.sqrt(variance) + missed + cut_off
     least, most = (-np.log1p(-np.minimum(mass + sign * error, 1)) for sign in (-1, 1))
-    return _widened(model, grid, least, most)
+    return replace(_widened(model, grid, least, most), beyond=beyond)
 
 
 def _from_intensity(
@@ -124,7 +148,7 @@ def _from_intensity(
             events[:, -1],
             events[:, None, :-1],
         )
-        return np.log(routes.in_blocks(model.preset.intensity_grid, *query))[:, 0]
+        return routes.log_intensity(model, *query)[:, 0]
 
     chart = replace(
         integrand.chart,

@@ -24,17 +24,24 @@ inputs:
   # Draws for each context: of the next event, and from each other sampler.
   draws: 48000
   other_draws: 16000
+  # Draws that are asked for one to a row, likewise.
+  single_draws: 18000
+  other_single_draws: 3000
   # Rollouts for each context, and their length.
-  paths: 500
-  horizon: 10
+  paths: 250
+  horizon: 24
 
 # Integrals over places, or over waits and places.
 integrals:
   # Points at which the search for mass starts, and the search that must confirm missing mass.
   first_search: 256
-  second_search: 60000
+  second_search: 400000
+  # Past this many points, an integral that shows no sign of error may settle at up to four times
+  # its margin; the result says so. Where each point is a whole sequence, all counts of points are
+  # cut to a third, and further after a long history.
+  patience: 100000
   # An integral that has not settled by then is inconclusive.
-  most_points: 500000
+  most_points: 600000
   # Standard errors between an integral and its tolerance.
   errors_to_convict: 6
   errors_to_acquit: 3

@@ -7,7 +7,7 @@
   check: test_spatial_density_integrates_to_one
   needs: [[spatial_log_density]]
   tolerance: spatial_mass
-  parameters: {margin: 0.002, integrals: 10}
+  parameters: {margin: 0.003, integrals: 18}
 
 - id: intensity-integrates-to-ground
   level: MUST
@@ -18,7 +18,7 @@
   check: test_joint_intensity_integrates_to_the_ground_intensity
   needs: [[intensity_grid, hazard], [intensity_grid, log_prob]]
   tolerance: derived_mass
-  parameters: {margin: 0.003, integrals: 7}
+  parameters: {margin: 0.003, integrals: 10}
 
 - id: nll-has-the-wait-density
   level: MUST

@@ -22,6 +22,17 @@
   needs: [[density]]
   tolerance: routes
 
+- id: large-queries-agree
+  level: MUST
+  statement: >-
+    Thousands of waits in order, or a regular mesh of places, get the answers that a few of them
+    get on their own.
+  rationale: This is how `evaluate` asks, and chunking or a fast path may go wrong only here.
+  check: test_a_large_query_gets_the_answers_of_small_ones
+  needs: [[density]]
+  tolerance: routes
+  parameters: {points: 4096}
+
 - id: history-is-not-stale
   level: MUST
   statement: >-
@@ -33,10 +44,12 @@
 
 - id: calls-are-repeatable
   level: MUST
-  statement: A repeated call gives the same likelihood, intensity or density.
+  statement: >-
+    A repeated call gives the same likelihood, intensity or density, whatever was called in between.
   check: test_repeated_calls_agree
   needs: [[density]]
   tolerance: routes
+  parameters: {draws: 2048}
 
 - id: inputs-are-not-modified
   level: MUST

@@ -40,7 +40,7 @@
   check: test_draws_have_one_law_alone_and_in_a_batch
   needs: [[draws]]
   method: statistical
-  parameters: {draws: 3000}
+  parameters: {draws: 3000, rows: 67}
 
 - id: waits-follow-the-density
   level: MUST
@@ -73,7 +73,7 @@
   needs: [[next_draws, place_law], [next_draws, sample_space]]
   method: statistical
   tolerance: spatial_mass
-  parameters: {draws: 32000, rivals: 5, log_prob_rivals: 2}
+  parameters: {draws: 46000, rivals: 5, log_prob_draws: 14000, log_prob_rivals: 2}
 
 - id: conditional-places-follow-the-density
   level: MUST
@@ -82,7 +82,7 @@
   needs: [[sample_space, place_law]]
   method: statistical
   tolerance: spatial_mass
-  parameters: {draws: 32000, rivals: 5, log_prob_rivals: 2}
+  parameters: {draws: 46000, rivals: 5, log_prob_draws: 14000, log_prob_rivals: 2}
 
 - id: tracked-density-matches-forward
   level: MUST
