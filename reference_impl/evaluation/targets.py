@@ -55,7 +55,7 @@ class Targets:
             "calibration": self._calibration,
         }
         steps = {name: step for name, step in steps.items() if name in plan.sections}
-        if not steps:
+        if not steps or not len(defined):
             return
         watch.begin("targets", len(defined))
         if "nll" in steps and self.model.has("own_likelihood"):

@@ -238,7 +238,8 @@ def test_an_event_outside_the_box_makes_the_nll_infinite_and_is_named(tmp_path):
     ("min_history", "defined", "note"), [(1, 14, "no headline"), (20, 0, "No target is defined")]
 )
 def test_short_sequences_say_why_there_is_no_headline(tmp_path, min_history, defined, note):
-    model, data = Decay(min_history=min_history), with_waits(np.ones(14))
+    model, data = Drift(), drift_data([15])
+    model.min_history = min_history
     result = evaluate(
         model, data, data, tmp_path, truth=model, profile="full", sections="calibration"
     )
