@@ -18,6 +18,8 @@ from stppcheck.spec.contract import Bools, Contexts, Floats
 TILE = 1 << 20
 # A compensator that gets this far leaves no chance of there being no event.
 CERTAIN = 30.0
+# Events that a slow family remembers between calls, by their content and their history.
+REMEMBERED = 200_000
 
 
 class Conditional(Forward, ABC):

@@ -5,11 +5,13 @@ from __future__ import annotations
 import io
 import os
 import random
+import shutil
+import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from fnmatch import fnmatchcase
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any
 
 import numpy as np
@@ -60,8 +62,8 @@ class Untrained:
         self.examples = _aftershocks()
 
     def fit(self, train: Sequence[EventSequence], rng: Generator) -> None:
-        self._folder = TemporaryDirectory(prefix="stppcheck-")
-        folder = Path(self._folder.name)
+        folder = Path(mkdtemp(prefix="stppcheck-"))
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
         train_tiny(self._preset, train, int(rng.integers(2**31)), self._device, folder)
         self._trained = adapt(Run.read(folder, self._device))
         self.examples = list(train)

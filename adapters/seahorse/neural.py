@@ -10,15 +10,12 @@ import numpy as np
 import torch
 from numpy.random import Generator
 
-from stppcheck.adapters.seahorse.conditional import Conditional
+from stppcheck.adapters.seahorse.conditional import REMEMBERED, Conditional
 from stppcheck.adapters.seahorse.law import Law, Timing, append, choose
 from stppcheck.adapters.seahorse.marching import first_passage, states_at
 from stppcheck.adapters.seahorse.run import INPUTS, Run, Units, array, seeded
 from stppcheck.adapters.seahorse.shortcuts import inspect_layers_once
 from stppcheck.spec.contract import Contexts, EventSequence, Floats, Ints
-
-# Encoded events that are remembered between calls.
-REMEMBERED = 200_000
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,11 @@ class Units:
 
     @classmethod
     def standardised(cls, statistics: dict[str, Any]) -> Units:
-        return cls(*(statistics[key] for key in ("time_mean", "time_std", "loc_mean", "loc_std")))
+        """From a runner's `norm_stats`, or from a model's own `input_transform`."""
+        time, space = (statistics.get(f"normalize_{each}", True) for each in ("time", "space"))
+        keys = {"epoch": "time_mean", "duration": "time_std"} if time else {}
+        keys |= {"origin": "loc_mean", "extent": "loc_std"} if space else {}
+        return cls(**{name: statistics[key] for name, key in keys.items() if key in statistics})
 
     @property
     def area(self) -> float:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 
 from stppcheck.adapters.seahorse.clocks import ages_of
-from stppcheck.adapters.seahorse.conditional import Conditional
+from stppcheck.adapters.seahorse.conditional import REMEMBERED, Conditional
 from stppcheck.adapters.seahorse.law import Law, choose, prepend
 from stppcheck.adapters.seahorse.run import Run, quietly
 from stppcheck.adapters.seahorse.shortcuts import tabulate_distances_at_once
@@ -165,15 +166,24 @@ class Statistical(Conditional):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self.domain = self.units.box(*_corners(self.model))
+        self._known: dict[bytes, float] = {}
 
     def log_prob(self, sequences: Sequence[EventSequence]) -> list[Floats]:
-        scores = [np.full(len(each), np.nan) for each in sequences]
         with quietly(self.run.device):
-            for each, score in zip(sequences, scores, strict=True):
-                for i in range(1, len(each)):
-                    history = {**vars(each[:i]), "t0": each.times[0]}
-                    score[i] = -self.model.next_event_nll(history, each.times[i], each.locations[i])
-        return scores
+            return [np.fromiter(self._scores(each), dtype=float) for each in sequences]
+
+    def _scores(self, sequence: EventSequence) -> Iterator[float]:
+        """The model scores one event a call, and is not asked twice about the same events."""
+        if len(self._known) > REMEMBERED:
+            self._known.clear()
+        prefix = hashlib.sha256()
+        for i, event in enumerate(np.column_stack([sequence.times, sequence.locations])):
+            prefix.update(event.tobytes())
+            if i and prefix.digest() not in self._known:
+                history = {**vars(sequence[:i]), "t0": sequence.times[0]}
+                nll = self.model.next_event_nll(history, event[0], event[1:])
+                self._known[prefix.digest()] = -nll
+            yield self._known.get(prefix.digest(), np.nan)
 
     def total_log_prob(self, sequences: Sequence[EventSequence]) -> Floats:
         with quietly(self.run.device):

@@ -6,6 +6,7 @@ zero at τ = 0. The laws here follow the likelihood in that.
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -31,8 +32,8 @@ class Window(Law):
     events: Floats
 
     @classmethod
-    def of(cls, run: Run, shortest: float, events: Floats) -> Self:
-        raise NotImplementedError
+    @abstractmethod
+    def of(cls, run: Run, shortest: float, events: Floats) -> Self: ...
 
     def then(self, waits: Floats, places: Floats) -> Self:
         newest = np.column_stack([places, waits - self.shortest])

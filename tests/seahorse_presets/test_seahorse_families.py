@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from stppcheck.adapters.loader import load_preset
 from stppcheck.spec.contract import Contexts
 
 torch = pytest.importorskip("torch")
@@ -81,6 +82,21 @@ def test_draws_follow_the_intensity(fitted, name):
     shares = density.reshape(3, 30, 3, 30).sum(axis=(1, 3)) * np.prod(high - low) / 90**2
     counts = np.histogram2d(*places.T, bins=edges)[0]
     assert (abs(counts - 1500 * shares) < 5 * np.sqrt(1500 * shares + 1)).all()
+
+
+@pytest.mark.parametrize("name", ["rmtpp_gmm", "deep_stpp", "auto_stpp", "njsde"])
+def test_a_run_on_standardised_data_is_in_raw_units_too(fitted, name, monkeypatch):
+    from stppcheck.adapters.seahorse.fitting import TINY
+
+    monkeypatch.setitem(TINY, name, f"{TINY[name]} data.protocol=standard data.normalize=true")
+    preset = load_preset(f"seahorse:{name}")
+    assert preset.adapter.run.units.duration != 1
+    test_the_law_gives_the_models_own_likelihood(lambda _: preset, name)
+    contexts = Contexts.of([preset.examples[0][:20]])
+    tau, points = np.array([0.3]), np.array([[[137.0, 36.0]]])
+    density = np.exp(preset.spatial_log_density(contexts, tau, points))
+    joint = preset.ground_intensity(contexts, tau[:, None]) * density
+    assert preset.intensity_grid(contexts, tau, points) == pytest.approx(joint, rel=1e-2)
 
 
 @pytest.mark.parametrize("name", [*CONDITIONAL, FLOW])
