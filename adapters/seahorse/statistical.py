@@ -49,13 +49,13 @@ class PoissonLaw(Law):
     def log_density(self, tau: Floats, points: Floats) -> Floats:
         low, high = _corners(self.model)
         cells = ((points - low) / (high - low) * self.model.grid).astype(int)
-        cell = np.ravel_multi_index((cells[..., 0], cells[..., 1]), self.model.grid, mode="clip")
+        cell = np.clip(cells, 0, np.subtract(self.model.grid, 1)) @ [self.model.grid[1], 1]
         return np.asarray(np.log(self.model.probabilities[cell] / self.model._cell_area()))
 
     def places(self, tau: Floats, n: int, rng: Generator) -> Floats:
         low, high = _corners(self.model)
         cell = choose(self.model.probabilities, tau.size * n, rng).reshape(*tau.shape, n)
-        cells = np.stack(np.unravel_index(cell, self.model.grid), axis=-1)
+        cells = np.stack(np.divmod(cell, self.model.grid[1]), axis=-1)
         return np.asarray(low + (high - low) * (cells + rng.random(cells.shape)) / self.model.grid)
 
     def then(self, waits: Floats, places: Floats) -> Self:
