@@ -104,7 +104,7 @@ class Case:
         return replace(
             self.with_sequences(sequences),
             waits=np.where(self.waits > time_step, moved(self.waits, time_step), self.waits),
-            places=moved(self.places, place_step),
+            places=self.places + moved(0 * place_step, place_step),
         )
 
 

@@ -110,10 +110,7 @@ def mass_cause(model: Model, first: Mass, other: Mass | None) -> str:
     ):
         hint = scale_hint(model, first.value)
         if 0.5 < first.value < 1:
-            hint += (
-                ". A training bound is not an exact likelihood: declare framework_approx. If the "
-                "model has a very narrow mode, give it `examples` with an event there"
-            )
+            hint += ". A training bound is not an exact likelihood: declare framework_approx"
         return f"the mass is the same after each history: {hint}"
     if first.value > 1:
         return (

@@ -97,7 +97,7 @@ class Run:
         except Failure as failure:
             outcome, details = "fail", failure.details
         except Inconclusive as reason:
-            outcome, details = "inconclusive", {"inconclusive": str(reason)}
+            outcome, details = "inconclusive", reason.details
         except AdapterError as error:
             outcome, details = "error", {"error": str(error)}
         except Exception as error:

@@ -84,13 +84,13 @@ class Chart:
 
 def likely_places(scales: Scales, history: EventSequence, n: int, rng: Generator) -> Floats:
     """Where a narrow mode may be: at past events, at the data, one usual step on, or anywhere."""
+    data = rng.permutation(len(scales.places))[: _witnesses(n)]
     moves = np.diff(scales.places, axis=0, append=scales.places[:1])
-    usual = min(n, 4096)
     places = [
         history.locations,
-        scales.near(rng.choice(history.locations[-8:], usual // 4), rng),
-        rng.choice(scales.places, usual // 8),
-        history.locations[-1] + rng.choice(moves, usual // 8),
+        scales.near(rng.choice(history.locations[-8:], 2 * _witnesses(n)), rng),
+        scales.places[data],
+        history.locations[-1] + moves[data],
     ]
     low, high = (
         np.transpose(scales.domain)
@@ -113,13 +113,15 @@ def over_places(
     def hints(n: int, rng: Generator) -> Floats:
         places = [likely_places(model.scales, history, n, rng)]
         if model.has("sample_space"):
-            places.append(model.preset.sample_space(contexts, tau, _drawn_hints(n), rng)[0][0])
+            places.append(model.preset.sample_space(contexts, tau, 4 * _witnesses(n), rng)[0][0])
         elif model.has("next_draws"):
-            places.append(model.next_draws(contexts, _drawn_hints(n), rng)[1][0])
+            places.append(model.next_draws(contexts, 4 * _witnesses(n), rng)[1][0])
         return np.vstack(places)
 
     thrift = affordable(history) ** 0.5 if model.has("place_density") else affordable(history) / 3
-    return Integrand(Chart(model.scales, history.locations[-1]), log_density, hints, thrift)
+    return Integrand(
+        Chart(model.scales, history.locations[-1]), log_density, hints, model.has("draws"), thrift
+    )
 
 
 def over_waits_and_places(model: Model, history: EventSequence) -> "Integrand":
@@ -136,16 +138,17 @@ def over_waits_and_places(model: Model, history: EventSequence) -> "Integrand":
         waits[::3] = scales.gap * 10 ** rng.uniform(-4, 1.3, len(waits[::3]))
         events = [np.column_stack([places, waits])]
         if model.has("next_draws"):
-            waits, places = model.next_draws(contexts, _drawn_hints(n), rng)
+            waits, places = model.next_draws(contexts, 4 * _witnesses(n), rng)
             events.append(np.column_stack([places[0], waits[0]]))
         return np.vstack(events)
 
     chart = Chart(scales, history.locations[-1]).with_waits()
-    return Integrand(chart, log_density, hints, affordable(history) / 3)
+    return Integrand(chart, log_density, hints, model.has("next_draws"), affordable(history) / 3)
 
 
-def _drawn_hints(n: int) -> int:
-    return min(n // 2, 2000)
+def _witnesses(n: int) -> int:
+    """How many of the data's events a search from about n points starts at."""
+    return min(n // 8, 4096)
 
 
 @dataclass(frozen=True)
@@ -173,26 +176,45 @@ class Integrand:
     chart: Chart
     log_density: Callable[[Floats], Floats]
     hints: Callable[[int, Generator], Floats]
-    thrift: float = 1.0
+    has_draws: bool
+    thrift: float
 
-    def mass(
-        self, allowed: tuple[float, float], margin: float, work: float, rng: Generator
+    def mass(self, allowed: tuple[float, float], margin: float, rng: Generator) -> Mass:
+        return self._settle(RULES["first_search"], allowed, margin, rng)
+
+    def confirmed(
+        self, first: Mass, allowed: tuple[float, float], work: float, rng: Generator
     ) -> Mass:
-        """An integral can miss a narrow mode, so one that looks wrong is done again from nothing,
-        after a far denser search if mass is missing. The second answer stands.
+        """A wrong mass, found again from nothing. This second answer stands.
+
+        An integral can miss a narrow mode. So where mass is missing, this search is far denser,
+        and starts at many of the data's events and of the preset's own draws.
         """
-        first = self._settle(RULES["first_search"], allowed, margin, rng)
-        if not first.wrong or not work:
-            return first
-        search = RULES["second_search"] * self.thrift * min(work, 1) * (first.value < allowed[0])
-        return self._settle(max(int(search), 4 * RULES["first_search"]), allowed, margin, rng)
+        search = self._second_search(work if first.value < allowed[0] else 0)
+        return self._settle(search, allowed, first.margin, rng)
+
+    def excuse(self, mass: Mass, work: float) -> str | None:
+        """Why a shortfall proves nothing: a mode of that mass could escape all those events."""
+        events = _witnesses(self._second_search(work))
+        witnesses = min(events, len(self.chart.scales.places)) + 4 * events * self.has_draws
+        if mass.value >= 1 or mass.value**witnesses < document("spec.yaml")["false_alarm_rate"]:
+            return None
+        return (
+            "the missing mass could lie in a very narrow mode that no event of the data visits. "
+            "A sampler, or more data, would settle it"
+        )
+
+    def _second_search(self, work: float) -> int:
+        return int(
+            max(RULES["second_search"] * self.thrift * min(work, 1), 4 * RULES["first_search"])
+        )
 
     def _settle(
         self, search: int, allowed: tuple[float, float], margin: float, rng: Generator
     ) -> Mass:
         cubature = self.chart.cubature(self.log_density, self.hints(search, rng), rng)
-        (low, high), share = allowed, 0.01
-        limit = search + int(RULES["most_points"] * max(self.thrift, 0.1))
+        (low, high), share = allowed, 0.01 if self.thrift > 0.1 else 0.025
+        limit = search + int(RULES["most_points"] * max(self.thrift, 0.25))
         while cubature.refine(share, limit):
             masses = cubature.estimate(share)
             value, error = float(masses.mass.sum()), float(np.sqrt(masses.variance.sum()))

@@ -79,19 +79,19 @@ def _against_intensity(trial: Trial[Model]) -> tuple[float, float]:
 def _against_mass(trial: Trial[Model], limit: float) -> tuple[float, float]:
     """Mean of −log ∫ exp(log_prob) over some of the data's histories, and its uncertainty."""
     model, rng, least = trial.subject, trial.rng, trial.subject.preset.min_history
-    pieces, masses = _data(trial), []
+    pieces, masses, convicts = _data(trial), [], False
+    allowed = 0 if model.preset.defective else 1 - limit, 1 + limit
     for extra in range(trial.budget("integrals")):
         history = pieces[rng.integers(len(pieces))][: least + 2 * extra + 1]
-        low = 0 if model.preset.defective else 1 - limit
         integrand = over_waits_and_places(model, history)
-        masses.append(integrand.mass((low, 1 + limit), limit, trial.work, rng))
-        if abs(masses[-1].value - 1) > 3 * limit and masses[-1].wrong:
-            break
-    values, errors = np.array([(each.value, each.error) for each in masses]).T
+        mass = integrand.mass(allowed, limit, rng)
+        if mass.wrong and not convicts and not integrand.excuse(mass, trial.work):
+            mass = integrand.confirmed(mass, allowed, trial.work, rng)
+            convicts = mass.wrong and not integrand.excuse(mass, trial.work)
+        masses.append((mass.value, mass.error))
+    values, errors = np.transpose(masses)
     values = values.clip(1 if model.preset.defective else 1e-300, None)
     trial.measured["nll_bias_targets"] = len(masses)
-    doubt = RULES["errors_to_convict"] * np.linalg.norm(errors / values) / len(masses)
-    # Only an integral that a second search has confirmed may convict.
-    confirmed = any(each.wrong for each in masses)
     bias = float(-np.log(values).mean())
-    return bias, float(doubt if confirmed else max(doubt, abs(bias) - limit))
+    doubt = RULES["errors_to_convict"] * float(np.linalg.norm(errors / values)) / len(masses)
+    return bias, doubt if convicts else max(doubt, abs(bias))

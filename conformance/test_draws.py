@@ -92,7 +92,7 @@ def test_draws_do_not_pile_up(trial: Trial[Model]) -> None:
 
 @requirement("draws-follow-the-rng")
 def test_the_rng_alone_decides_the_draws(trial: Trial[Model]) -> None:
-    model, panel = trial.subject, trial.shared(draws.panel)
+    model = trial.subject
     for method, forecast in model.forecasts(densities=False).items():
         both = dict.fromkeys(
             ("first call", "with the same rng again"), partial(forecast, model.preset)

@@ -79,7 +79,7 @@ def situations(trial: Trial[Model]) -> list[Situation]:
     # Events beyond min_history, the history's style, and the wait in mean gaps.
     corners = [
         (0, "typical", 1.0),
-        (model.longest_history - least - 30, "dense", 0.3),
+        (max(model.longest_history - least - 56, 30), "dense", 0.3),
         (1, "typical", 0.1),
         (2, "far", 0.03),
         (4, "burst", 1e-3),
@@ -134,34 +134,42 @@ def assert_spatial_mass(
 def assert_unit_mass(
     trial: Trial[Model], label: str, integrals: Iterable[Integral], at_most: bool = False
 ) -> None:
+    """Fails on the first mass that convicts. A shortfall that does not is inconclusive."""
     tolerance = trial.subject.tolerance(trial.requirement.tolerance).absolute
     margin = trial.requirement.parameters["margin"] / min(trial.work, 1) ** 0.5
     pending, margins = iter(integrals), []
+    doubt: Inconclusive | None = None
 
-    def mass_of(integral: Integral, confirm: bool = True) -> Mass:
+    def mass_of(integral: Integral, confirm: bool) -> Mass:
         room = tolerance + integral.error
         allowed = 0 if at_most else 1 - room, 1 + room
-        return integral.integrand.mass(allowed, margin, trial.work if confirm else 0, trial.rng)
+        mass = integral.integrand.mass(allowed, margin, trial.rng)
+        if mass.wrong and confirm and not (doubt and integral.integrand.excuse(mass, trial.work)):
+            return integral.integrand.confirmed(mass, allowed, trial.work, trial.rng)
+        return mass
 
     for integral in pending:
-        mass = mass_of(integral)
+        mass = mass_of(integral, confirm=True)
         margins.append(tolerance + integral.error + mass.margin)
         trial.record(max(mass.value - 1, 0 if at_most else 1 - mass.value), margins[-1])
-        if mass.wrong:
-            # The next integral shows whether the error is one factor everywhere.
-            other = next(pending, None) if len(margins) == 1 else None
-            trial.fail(
-                {
-                    label: f"{mass.value:.6g} ± {mass.error:.1g}, in two independent searches",
-                    "expected": f"{'at most ' * at_most}1      tolerance {tolerance:g}",
-                    "smallest case": integral.case,
-                    "likely cause": mass_cause(
-                        trial.subject, mass, other and mass_of(other, confirm=False)
-                    ),
-                }
-            )
-    if not margins:
-        raise Inconclusive("the preset's own law of the wait is too noisy to compare with")
+        excused = integral.integrand.excuse(mass, trial.work)
+        if not mass.wrong or (doubt and excused):
+            continue
+        # The next integral shows whether the error is one factor everywhere.
+        other = next(pending, None) if len(margins) == 1 else None
+        details = {
+            label: f"{mass.value:.6g} ± {mass.error:.1g}, in two independent searches",
+            "expected": f"{'at most ' * at_most}1      tolerance {tolerance:g}",
+            "smallest case": integral.case,
+            "likely cause": mass_cause(
+                trial.subject, mass, other and mass_of(other, confirm=False)
+            ),
+        }
+        if not excused:
+            trial.fail(details)
+        doubt = Inconclusive(excused, details)
+    if doubt or not margins:
+        raise doubt or Inconclusive("the preset's own law of the wait is too noisy to compare with")
     trial.detectable = f"{np.median(margins):.1%} of the mass"
     if max(margins) > 1.5 * np.median(margins):
         trial.detectable += f", {max(margins):.1%} on the hardest case"

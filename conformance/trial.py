@@ -38,6 +38,10 @@ class Failure(Exception):
 class Inconclusive(Exception):
     """The kit's own numerics could not decide."""
 
+    def __init__(self, reason: str, details: Mapping[str, str] | None = None) -> None:
+        super().__init__(reason)
+        self.details = {**(details or {}), "inconclusive": reason}
+
 
 @dataclass
 class Trial(Generic[S]):

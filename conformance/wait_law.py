@@ -155,7 +155,7 @@ def _from_intensity(
         log_waits=edges[: max(np.searchsorted(edges, np.log(longest / model.scales.gap)), 3) + 1],
     )
     grid, mass, variance, missed, _ = _by_wait(
-        Integrand(chart, log_intensity, integrand.hints), pilot, points, rng
+        replace(integrand, chart=chart, log_density=log_intensity), pilot, points, rng
     )
     error = RULES["errors_in_a_law"] * np.sqrt(variance) + missed * (1 + mass) + 10 * mass[0]
     return _widened(model, grid, mass - error, mass + error)

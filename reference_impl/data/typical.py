@@ -11,5 +11,5 @@ def unit_examples(domain: Box | None = None) -> list[EventSequence]:
     low, high = np.transpose(domain or ((0.0, 1.0), (0.0, 1.0)))
     return [
         EventSequence(np.cumsum(rng.exponential(size=n)), rng.uniform(low, high, (n, len(low))))
-        for n in (30, 45, 60, 80, 130)
+        for n in (30, 45, 60, 80, 130, 160)
     ]
