@@ -73,8 +73,9 @@ class Targets:
 
     def _own_likelihood(self, defined: Ints) -> None:
         if nll.is_assembled(self.model):
-            checked = metrics()["nll"].parameters["checked_sequences"]
-            own = nll.own_nll(self.model, self.test[:checked])
+            count = metrics()["nll"].parameters["checked_sequences"]
+            checked = np.unique(self.rows["seq"][defined])[:count]
+            own = nll.own_nll(self.model, self.test[: checked[-1] + 1])
             self._store(defined[: len(own)], {"nll_pkg": own})
         else:
             self._store(defined, {"nll_v1": nll.own_nll(self.model, self.test)})

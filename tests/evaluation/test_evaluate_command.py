@@ -248,6 +248,12 @@ def test_short_sequences_say_why_there_is_no_headline(tmp_path, min_history, def
     assert findings(tmp_path) is None
 
 
+def test_log_prob_is_checked_on_the_first_sequences_that_have_a_target(tmp_path):
+    result = evaluate(Drift(), drift_data([1, 1, 4, 1, 3, 9]), out=tmp_path, sections="nll")
+    assert np.isfinite(result.per_context["nll_pkg"]).sum() == 3 + 2
+    assert findings(tmp_path) is None
+
+
 def test_a_longer_warm_up_moves_the_common_set():
     summary = evaluate(Decay(min_history=25), with_waits(np.ones(30)), sections="nll").summary
     assert (summary["config"]["common_min_target"], summary["nll"]["nll_common_n"]) == (25, 6)
