@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from stppcheck.conformance.model import Model
+from stppcheck.conformance.models.model import Model
 from stppcheck.conformance.results import Outcome, Report, Result
 from stppcheck.conformance.subjects import Unloadable
 from stppcheck.conformance.trial import Failure, Inconclusive, Subject, Trial

@@ -5,12 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from stppcheck.conformance.agreement import assert_unchanged
-from stppcheck.conformance.cases import Case
 from stppcheck.conformance.engine import requirement
-from stppcheck.conformance.forecasts import Forecast
-from stppcheck.conformance.model import Model
-from stppcheck.conformance.properties import for_all_cases
+from stppcheck.conformance.models.agreement import assert_unchanged
+from stppcheck.conformance.models.cases import Case
+from stppcheck.conformance.models.forecasts import Forecast
+from stppcheck.conformance.models.model import Model
+from stppcheck.conformance.models.properties import for_all_cases
 from stppcheck.conformance.trial import Trial
 from stppcheck.spec.contract import Contexts, Floats
 

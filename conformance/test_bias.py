@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from stppcheck.conformance import routes
 from stppcheck.conformance.engine import requirement
-from stppcheck.conformance.integrals import RULES, over_waits_and_places
-from stppcheck.conformance.model import Model
+from stppcheck.conformance.models import routes
+from stppcheck.conformance.models.integrals import RULES, over_waits_and_places
+from stppcheck.conformance.models.model import Model
 from stppcheck.conformance.trial import Trial
 from stppcheck.spec.contract import Contexts, EventSequence, Floats
 

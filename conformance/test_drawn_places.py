@@ -7,15 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stppcheck.conformance import draws, routes, statistics
-from stppcheck.conformance.agreement import assert_agree
-from stppcheck.conformance.cases import Case, describe
+from stppcheck.conformance import statistics
 from stppcheck.conformance.engine import requirement
-from stppcheck.conformance.model import Model
-from stppcheck.conformance.properties import for_all_cases
-from stppcheck.conformance.ranks import Lineup, Proposal
-from stppcheck.conformance.routes import Estimate
-from stppcheck.conformance.scales import INPUTS, affordable
+from stppcheck.conformance.models import draws, routes
+from stppcheck.conformance.models.agreement import assert_agree
+from stppcheck.conformance.models.cases import Case, describe
+from stppcheck.conformance.models.model import Model
+from stppcheck.conformance.models.properties import for_all_cases
+from stppcheck.conformance.models.ranks import Lineup, Proposal
+from stppcheck.conformance.models.routes import Estimate
+from stppcheck.conformance.models.scales import INPUTS, affordable
 from stppcheck.conformance.statistics import Evidence, strongest
 from stppcheck.conformance.trial import Trial
 from stppcheck.spec.contract import Contexts, EventSequence, Floats

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from stppcheck.conformance import draws, statistics
+from stppcheck.conformance import statistics
 from stppcheck.conformance.engine import requirement
-from stppcheck.conformance.integrals import RULES
-from stppcheck.conformance.model import Model
-from stppcheck.conformance.scales import affordable
+from stppcheck.conformance.models import draws
+from stppcheck.conformance.models.integrals import RULES
+from stppcheck.conformance.models.model import Model
+from stppcheck.conformance.models.scales import affordable
+from stppcheck.conformance.models.wait_law import WaitLaw, from_hazard, wait_law
 from stppcheck.conformance.statistics import Evidence, strongest, uniform
 from stppcheck.conformance.trial import Failure, Trial
-from stppcheck.conformance.wait_law import WaitLaw, from_hazard, wait_law
 from stppcheck.reference_impl.scoring import crps_fair, crps_grid
 from stppcheck.spec.contract import Floats
 from stppcheck.spec.metric import metrics

@@ -5,12 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from stppcheck.conformance import draws
-from stppcheck.conformance.agreement import assert_unchanged
-from stppcheck.conformance.draws import COLUMNS
 from stppcheck.conformance.engine import requirement
-from stppcheck.conformance.model import Model
-from stppcheck.conformance.scales import INPUTS
+from stppcheck.conformance.models import draws
+from stppcheck.conformance.models.agreement import assert_unchanged
+from stppcheck.conformance.models.draws import COLUMNS
+from stppcheck.conformance.models.model import Model
+from stppcheck.conformance.models.scales import INPUTS
 from stppcheck.conformance.trial import Trial
 from stppcheck.spec.contract import Bools, Floats
 

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from stppcheck.conformance import draws, statistics
-from stppcheck.conformance.draws import COLUMNS
+from stppcheck.conformance import statistics
 from stppcheck.conformance.engine import requirement
-from stppcheck.conformance.model import Model
+from stppcheck.conformance.models import draws
+from stppcheck.conformance.models.draws import COLUMNS
+from stppcheck.conformance.models.model import Model
 from stppcheck.conformance.statistics import Evidence, independent, same_law, strongest
 from stppcheck.conformance.trial import Trial
 from stppcheck.spec.contract import Contexts, Floats

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from stppcheck.conformance import forecasts, routes
-from stppcheck.conformance.agreement import assert_agree
-from stppcheck.conformance.cases import Case
 from stppcheck.conformance.engine import requirement
-from stppcheck.conformance.model import Model
-from stppcheck.conformance.properties import for_all_cases
-from stppcheck.conformance.routes import Estimate
+from stppcheck.conformance.models import forecasts, routes
+from stppcheck.conformance.models.agreement import assert_agree
+from stppcheck.conformance.models.cases import Case
+from stppcheck.conformance.models.model import Model
+from stppcheck.conformance.models.properties import for_all_cases
+from stppcheck.conformance.models.routes import Estimate
 from stppcheck.conformance.trial import Trial
 from stppcheck.spec.contract import Floats
 

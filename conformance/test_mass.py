@@ -6,21 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stppcheck.conformance import routes, seams
-from stppcheck.conformance.cases import describe
-from stppcheck.conformance.diagnosis import mass_cause
 from stppcheck.conformance.engine import requirement
-from stppcheck.conformance.integrals import (
+from stppcheck.conformance.models import routes, seams
+from stppcheck.conformance.models.cases import describe
+from stppcheck.conformance.models.diagnosis import mass_cause
+from stppcheck.conformance.models.integrals import (
     Integrand,
     Mass,
     likely_places,
     over_places,
     over_waits_and_places,
 )
-from stppcheck.conformance.model import Model
-from stppcheck.conformance.routes import Estimate
-from stppcheck.conformance.scales import STYLES
-from stppcheck.conformance.seams import LogDensity, Situation
+from stppcheck.conformance.models.model import Model
+from stppcheck.conformance.models.routes import Estimate
+from stppcheck.conformance.models.scales import STYLES
+from stppcheck.conformance.models.seams import LogDensity, Situation
 from stppcheck.conformance.trial import Inconclusive, Trial
 from stppcheck.spec.contract import Contexts, EventSequence, Floats
 

@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from stppcheck.conformance import draws, statistics
+from stppcheck.conformance import statistics
 from stppcheck.conformance.engine import requirement
-from stppcheck.conformance.model import Model, blocks
-from stppcheck.conformance.ranks import Lineup
+from stppcheck.conformance.models import draws
+from stppcheck.conformance.models.model import Model, blocks
+from stppcheck.conformance.models.ranks import Lineup
 from stppcheck.conformance.statistics import Evidence, strongest, uniform
 from stppcheck.conformance.trial import Trial
 from stppcheck.spec.contract import Contexts, EventSequence, Floats

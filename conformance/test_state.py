@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from stppcheck.conformance import draws
-from stppcheck.conformance.agreement import assert_unchanged
-from stppcheck.conformance.cases import Case
 from stppcheck.conformance.engine import requirement
-from stppcheck.conformance.forecasts import Forecast
-from stppcheck.conformance.model import Model, fresh_twin
-from stppcheck.conformance.properties import for_all_cases
+from stppcheck.conformance.models import draws
+from stppcheck.conformance.models.agreement import assert_unchanged
+from stppcheck.conformance.models.cases import Case
+from stppcheck.conformance.models.forecasts import Forecast
+from stppcheck.conformance.models.model import Model, fresh_twin
+from stppcheck.conformance.models.properties import for_all_cases
 from stppcheck.conformance.trial import Trial
 from stppcheck.reference_impl.preset import own_copy
 from stppcheck.spec.contract import Contexts, EventSequence, Floats

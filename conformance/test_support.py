@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from stppcheck.conformance import forecasts
-from stppcheck.conformance.cases import Case
 from stppcheck.conformance.engine import requirement
-from stppcheck.conformance.model import Model
-from stppcheck.conformance.properties import for_all_cases
+from stppcheck.conformance.models import forecasts
+from stppcheck.conformance.models.cases import Case
+from stppcheck.conformance.models.model import Model
+from stppcheck.conformance.models.properties import for_all_cases
 from stppcheck.conformance.trial import Failure, Trial
 from stppcheck.spec.contract import Bools, Floats
 from stppcheck.spec.errors import AdapterError

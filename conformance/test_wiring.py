@@ -3,7 +3,7 @@
 from difflib import get_close_matches
 
 from stppcheck.conformance.engine import requirement
-from stppcheck.conformance.model import Model, fresh_twin
+from stppcheck.conformance.models.model import Model, fresh_twin
 from stppcheck.conformance.trial import Trial
 from stppcheck.spec.contract import METHODS
 from stppcheck.spec.errors import AdapterError

@@ -58,7 +58,7 @@ def examine(request: Request, send: Send, adapter: Any = None) -> tuple[Preset, 
     `adapter` is the one that the request names, if that is open already.
     """
     from stppcheck.conformance.engine import run_suite
-    from stppcheck.conformance.model import Model
+    from stppcheck.conformance.models.model import Model
 
     splits = request.splits()
     data = splits.get("data", splits.get("train"))

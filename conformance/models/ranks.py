@@ -12,9 +12,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from stppcheck.conformance.integrals import RULES, Chart, likely_places
-from stppcheck.conformance.model import Model
-from stppcheck.conformance.routes import log_place_weight
+from stppcheck.conformance.models.integrals import RULES, Chart, likely_places
+from stppcheck.conformance.models.model import Model
+from stppcheck.conformance.models.routes import log_place_weight
 from stppcheck.conformance.statistics import Evidence, counts_match, strongest
 from stppcheck.spec.contract import Contexts, EventSequence, Floats
 

@@ -9,10 +9,10 @@ from functools import cached_property
 import numpy as np
 from numpy.random import Generator
 
-from stppcheck.conformance import forecasts
-from stppcheck.conformance.cases import Case
-from stppcheck.conformance.clock import rounding_cost
-from stppcheck.conformance.scales import INPUTS, Scales
+from stppcheck.conformance.models import forecasts
+from stppcheck.conformance.models.cases import Case
+from stppcheck.conformance.models.clock import rounding_cost
+from stppcheck.conformance.models.scales import INPUTS, Scales
 from stppcheck.conformance.trial import Trial
 from stppcheck.reference_impl.preset import Preset
 from stppcheck.spec.contract import Contexts, Floats

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from stppcheck.conformance.scales import Scales
+from stppcheck.conformance.models.scales import Scales
 from stppcheck.spec.contract import Contexts, EventSequence, Floats
 
 

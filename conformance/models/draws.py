@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from stppcheck.conformance.cases import describe
-from stppcheck.conformance.model import Model
-from stppcheck.conformance.scales import INPUTS
+from stppcheck.conformance.models.cases import describe
+from stppcheck.conformance.models.model import Model
+from stppcheck.conformance.models.scales import INPUTS
 from stppcheck.conformance.trial import Trial
 from stppcheck.spec.contract import Contexts, Floats
 

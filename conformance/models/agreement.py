@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from stppcheck.conformance.cases import Case
-from stppcheck.conformance.diagnosis import FLOAT32, Residual, float32_explains, likely_cause
-from stppcheck.conformance.forecasts import DRAWS, LABELS
-from stppcheck.conformance.model import Model
-from stppcheck.conformance.routes import Estimate
+from stppcheck.conformance.models.cases import Case
+from stppcheck.conformance.models.diagnosis import FLOAT32, Residual, float32_explains, likely_cause
+from stppcheck.conformance.models.forecasts import DRAWS, LABELS
+from stppcheck.conformance.models.model import Model
+from stppcheck.conformance.models.routes import Estimate
 from stppcheck.conformance.trial import Failure, Trial
 from stppcheck.spec.contract import Floats
 

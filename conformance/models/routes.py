@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stppcheck.conformance.model import Model, blocks
+from stppcheck.conformance.models.model import Model, blocks
 from stppcheck.conformance.trial import Inconclusive
 from stppcheck.reference_impl.quadrature import Antiderivative, integrate
 from stppcheck.spec.contract import Contexts, EventSequence, Floats, Ints

@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 import hypothesis
 from hypothesis import strategies
 
-from stppcheck.conformance.cases import Case
-from stppcheck.conformance.model import Model
-from stppcheck.conformance.scales import INPUTS, STYLES
+from stppcheck.conformance.models.cases import Case
+from stppcheck.conformance.models.model import Model
+from stppcheck.conformance.models.scales import INPUTS, STYLES
 from stppcheck.conformance.trial import Failure, Trial
 from stppcheck.reference_impl.seeds import derive_seed
 from stppcheck.spec.errors import AdapterError

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from stppcheck.conformance.cases import Case
+from stppcheck.conformance.models.cases import Case
 from stppcheck.reference_impl.preset import Preset
 from stppcheck.spec.contract import Floats
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stppcheck.conformance.cases import Case
-from stppcheck.conformance.integrals import Mass
-from stppcheck.conformance.model import Model
+from stppcheck.conformance.models.cases import Case
+from stppcheck.conformance.models.integrals import Mass
+from stppcheck.conformance.models.model import Model
 from stppcheck.conformance.trial import Inconclusive
 from stppcheck.spec.contract import Bools, Floats
 from stppcheck.spec.errors import AdapterError

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from stppcheck.conformance.cases import Case
-from stppcheck.conformance.forecasts import Forecast
-from stppcheck.conformance.scales import Scales
+from stppcheck.conformance.models.cases import Case
+from stppcheck.conformance.models.forecasts import Forecast
+from stppcheck.conformance.models.scales import Scales
 from stppcheck.reference_impl.preset import Preset
 from stppcheck.spec.contract import EventSequence, Floats
 from stppcheck.spec.errors import AdapterError

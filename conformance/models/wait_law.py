@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from stppcheck.conformance import routes
-from stppcheck.conformance.integrals import RULES, Integrand, over_waits_and_places
-from stppcheck.conformance.model import Model
-from stppcheck.conformance.routes import Estimate
+from stppcheck.conformance.models import routes
+from stppcheck.conformance.models.integrals import RULES, Integrand, over_waits_and_places
+from stppcheck.conformance.models.model import Model
+from stppcheck.conformance.models.routes import Estimate
 from stppcheck.spec.contract import Contexts, EventSequence, Floats
 
 

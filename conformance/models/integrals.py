@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
-from stppcheck.conformance.cubature import Cubature, Masses
-from stppcheck.conformance.model import Model
-from stppcheck.conformance.scales import Scales, affordable
+from stppcheck.conformance.models.cubature import Cubature, Masses
+from stppcheck.conformance.models.model import Model
+from stppcheck.conformance.models.scales import Scales, affordable
 from stppcheck.conformance.trial import Inconclusive
 from stppcheck.spec.contract import Contexts, EventSequence, Floats
 from stppcheck.spec.documents import document

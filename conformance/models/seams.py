@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.random import Generator
 
-from stppcheck.conformance.model import Model
+from stppcheck.conformance.models.model import Model
 from stppcheck.spec.contract import Contexts, EventSequence, Floats
 
 LogDensity = Callable[[Contexts, Floats, Floats], Floats]

@@ -1,0 +1,1 @@
+"""What the checks of a model stand on: inputs, routes, integrals, draws and diagnoses."""
