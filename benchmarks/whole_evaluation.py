@@ -23,8 +23,8 @@ from pathlib import Path
 
 import numpy as np
 
-# Preset: the test sequences that it gets, of 411 events each.
-PRESETS = {"rmtpp_gmm": 10, "deep_stpp": 10, "njsde": 10, "auto_stpp": 1}
+# Preset: its test sequences, and the events in each. run_eval takes seconds a target on auto_stpp.
+PRESETS = {"rmtpp_gmm": (10, 411), "deep_stpp": (10, 411), "njsde": (10, 411), "auto_stpp": (1, 70)}
 SECTIONS = "nll,temporal,samples,rollout"
 # Title: sequences, events in each, and options.
 SHAPES = {
@@ -54,9 +54,9 @@ def timed(*arguments):
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
-def write_events(path, times, places):
+def write_events(path, sequences):
     with path.open("w") as file:
-        for each, where in zip(times, places, strict=True):
+        for each, where in sequences:
             print(json.dumps({"times": each.tolist(), "locations": where.tolist()}), file=file)
 
 
@@ -72,11 +72,11 @@ def prepare(work, presets, events):
     test, train = sequences[:10], sequences[10:]
     # The corners put every test event inside the box that a preset takes from its training data.
     train[0].locations[:2] = [[0, 0], [1, 1]]
-    for name, split in ("test", test), ("train", train):
-        write_events(
-            work / f"{name}.jsonl", *zip(*((s.times, s.locations) for s in split), strict=True)
-        )
+    write_events(work / "train.jsonl", [(each.times, each.locations) for each in train])
     for preset in presets:
+        count, length = PRESETS[preset]
+        part = [(each.times[:length], each.locations[:length]) for each in test[:count]]
+        write_events(work / f"{preset}.jsonl", part)
         if not (work / preset).exists():
             train_tiny(preset, train, 0, torch.device("cpu"), work / preset)
 
@@ -107,15 +107,8 @@ def beside_seahorse(work, presets, events):
     ratios, agree = [], True
     for preset in presets:
         ours, theirs = work / f"{preset}-ours", work / f"{preset}-theirs"
-        common = (
-            "--run",
-            work / preset,
-            "--test",
-            work / "test.jsonl",
-            "--train",
-            work / "train.jsonl",
-        )
-        common += ("--device", "cpu", "--max-seqs", PRESETS[preset])
+        common = "--run", work / preset, "--test", work / f"{preset}.jsonl"
+        common += "--train", work / "train.jsonl", "--device", "cpu"
         command = "stppcheck", "evaluate", *common, "--force", "--out", ours
         everything, _ = timed(*command)
         seconds, memory = timed(*command, "--sections", SECTIONS)
@@ -143,7 +136,7 @@ def shapes(work, words, adapter):
         if words and not any(word in title for word in words):
             continue
         times = np.cumsum(rng.exponential(size=(count, length)), axis=1)
-        write_events(events, times, rng.random((count, length, 2)))
+        write_events(events, zip(times, rng.random((count, length, 2)), strict=True))
         seconds, memory = timed(
             *("stppcheck", "evaluate", "--adapter", adapter, "--test", events, "--c", 10),
             *("--out", work / "result", "--force", *options.split()),
@@ -157,7 +150,7 @@ def main():
     parser.add_argument("names", nargs="*", help="presets, or with --shapes words of the titles")
     parser.add_argument("--shapes", action="store_true")
     parser.add_argument("--adapter", default="poisson", help="the model for --shapes")
-    parser.add_argument("--events", type=int, default=411, help="in each test sequence")
+    parser.add_argument("--events", type=int, default=411, help="the most in a test sequence")
     parser.add_argument("--work", type=Path, help="keeps the data and trained runs for next time")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
