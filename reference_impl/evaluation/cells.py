@@ -30,7 +30,7 @@ class Cells:
         """The mass (R, n) of the cell that holds each place (R, n, D), and 0 outside the box."""
         low, high = np.transpose(self.box)
         steps = np.nan_to_num((places - low) / (high - low) * self.side).clip(0, self.side - 1)
-        cell = np.ravel_multi_index(tuple(np.moveaxis(steps.astype(int), -1, 0)), self._shape)
+        cell = steps.astype(int) @ self._strides
         return np.take_along_axis(self.mass, cell, axis=1) * inside(self.box, places)
 
     def sample(self, n: int, rng: Generator) -> Floats:
@@ -43,11 +43,11 @@ class Cells:
                 for row, each in zip(totals, levels, strict=True)
             ]
         )
-        corner = np.stack(np.unravel_index(cell, self._shape), axis=-1)
+        corner = cell[..., None] // self._strides % self.side
         low, high = np.transpose(self.box)
         places = low + (corner + rng.random(corner.shape)) * (high - low) / self.side
         return np.where(totals[:, -1:, None] > 0, places, np.nan)
 
     @property
-    def _shape(self) -> tuple[int, ...]:
-        return (self.side,) * len(self.box)
+    def _strides(self) -> Ints:
+        return self.side ** np.arange(len(self.box))[::-1]

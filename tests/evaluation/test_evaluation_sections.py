@@ -12,6 +12,7 @@ from stppcheck import AdapterError, evaluate
 from stppcheck.adapters.loader import load_preset
 from stppcheck.reference_impl.evaluation import intensity, samples
 from stppcheck.reference_impl.evaluation.capabilities import SPEC
+from stppcheck.reference_impl.evaluation.cells import Cells
 from stppcheck.reference_impl.evaluation.rollouts import start_indices
 from stppcheck.reference_impl.rollout import chain
 from stppcheck.reference_impl.seeds import derive_rng
@@ -206,6 +207,13 @@ def test_both_hpd_estimators_find_the_mass_inside_the_contour(whole):
     np.testing.assert_allclose(cells["hpd_pit"], mass[whole.per_context["target"] >= 20], atol=0.09)
     np.testing.assert_allclose(cells["spatial_mass_in_box"], 1, atol=1e-4)
     np.testing.assert_allclose(cells["q90_raw"], stats.weibull_min(2).ppf(0.9), rtol=1e-7)
+
+
+def test_single_draws_from_many_rows_of_cells_fall_in_the_cell_that_has_the_mass():
+    rng = np.random.default_rng(0)
+    cell = rng.integers(9, size=10_000)
+    places = Cells(((0, 3), (0, 3)), 3, np.eye(9)[cell]).sample(1, rng)
+    np.testing.assert_array_equal(np.floor(places[:, 0]).T, np.divmod(cell, 3))
 
 
 def test_rounding_does_not_rank_the_draws_of_a_flat_density():
