@@ -24,7 +24,8 @@ from stppcheck.adapters.seahorse.statistical import observed
 from stppcheck.reference_impl.data import unit_examples
 from stppcheck.spec.contract import EventSequence
 
-_ODE = "training.n_epochs=3 training.lr=0.01 model.decoder.spatial.hidden_dims=16-16"
+# Larger steps give an ODE that overflows on sequences longer than those it was trained on.
+_ODE = "training.n_epochs=2 training.lr=0.001 model.decoder.spatial.hidden_dims=16-16"
 _SAMPLER = "training.n_epochs=5 model.encoder.n_layers=1 model.encoder.d_rnn=16"
 _PARAMETRIC = "training.n_epochs=30 training.lr=0.1"
 _UNSCALED = "training.n_epochs=60 training.lr=1"
@@ -46,7 +47,7 @@ TINY = {
     "dnsk": "training.n_epochs=2 training.lr=0.001 model.decoder.width=8",
     "glide": "training.n_epochs=3 model.decoder.timesteps=40",
     "njsde": _ODE,
-    "neural_*": f"{_ODE} training.n_epochs=2",
+    "neural_*": _ODE,
     "smash": f"{_SAMPLER} model.decoder.samplingsteps=20",
     "diffusion_stpp": f"{_SAMPLER} model.decoder.timesteps=20 model.decoder.sampling_timesteps=20",
 }
