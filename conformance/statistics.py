@@ -92,12 +92,15 @@ def _interval_counts(low: Floats, high: Floats) -> Evidence:
     n, (start, end) = len(low), _INTERVALS.T
     low, high = np.sort(low), np.sort(high)
     surely = np.maximum(np.searchsorted(high, end) - np.searchsorted(low, start), 0)
-    possibly = np.searchsorted(low, end) - np.searchsorted(high, start)
+    possibly = np.asarray(np.searchsorted(low, end) - np.searchsorted(high, start))
     start, end = np.clip(start, 0, 1), np.clip(end, 0, 1)
     p = _binomial_p(surely, possibly, n, end - start)
     k = int(np.argmin(p))
-    share = (surely[k] + possibly[k]) / 2 / n
-    seen = f"{share:.3%} of {n:,} PIT values lie in ({start[k]:.5g}, {end[k]:.5g}), not {end[k] - start[k]:.3%}"
+    count = np.clip(n * (end[k] - start[k]), surely[k], possibly[k])
+    seen = (
+        f"{count / n:.3%} of {n:,} PIT values lie in ({start[k]:.5g}, {end[k]:.5g}), "
+        f"not {end[k] - start[k]:.3%}"
+    )
     return Evidence(min(1.0, p[k] * len(p)), seen)
 
 
@@ -141,9 +144,8 @@ def _hypergeometric(a: Bools, b: Bools) -> tuple[float, float]:
     log_weight = -sum(gammaln(cell + 1) for cell in (k, in_a - k, in_b - k, n - in_a - in_b + k))
     weight = np.exp(log_weight - np.max(log_weight))
     distance, seen = np.abs(k * n - in_a * in_b), abs(both * n - in_a * in_b)
-    return weight[distance >= seen].sum() / weight.sum(), weight[
-        distance <= seen
-    ].sum() / weight.sum()
+    weight /= weight.sum()
+    return weight[distance >= seen].sum(), weight[distance <= seen].sum()
 
 
 def vary_by_chance(pairs: Iterable[tuple[Floats, Floats]]) -> Evidence:

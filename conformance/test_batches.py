@@ -12,7 +12,7 @@ from stppcheck.conformance.models.forecasts import Forecast
 from stppcheck.conformance.models.model import Model
 from stppcheck.conformance.models.properties import for_all_cases
 from stppcheck.conformance.trial import Trial
-from stppcheck.spec.contract import Contexts, Floats
+from stppcheck.spec.contract import Contexts, Floats, Ints
 
 
 @requirement("batch-is-irrelevant")
@@ -63,15 +63,14 @@ def test_a_large_query_gets_the_answers_of_small_ones(trial: Trial[Model]) -> No
     model, preset, scales = trial.subject, trial.subject.preset, trial.subject.scales
     side = max(round(trial.budget("points") ** 0.5), 4)
     history = scales.history(preset.min_history + 2, "typical", trial.rng)
-    axes = np.linspace(
-        *scales.inside(history.locations[-1] + np.outer([-1, 1.5], scales.stride)), side
-    )
+    low, high = scales.inside(history.locations[-1] + np.outer([-1, 1.5], scales.stride))
+    axes = np.linspace(low, high, side)
     mesh = np.stack(np.meshgrid(*axes.T), axis=-1).reshape(1, -1, 2)
     waits = np.linspace(0.1, 1, side**2)[None] * min(4 * scales.gap, model.wait_range(own=True)[1])
     case = Case(Contexts.of([history]), waits, mesh)
     some = np.union1d(trial.rng.choice(side**2, 2 * side // 3), [0, side**2 - 1])
 
-    def answers(method: str, columns: slice | Floats, case: Case) -> Floats:
+    def answers(method: str, columns: Ints, case: Case) -> Floats:
         waits, places = case.waits[:, columns], case.places[:, columns]
         if method in ("ground_intensity", "cumulative_hazard"):
             return model.forecasts()[method](preset, replace(case, waits=waits))
@@ -80,12 +79,13 @@ def test_a_large_query_gets_the_answers_of_small_ones(trial: Trial[Model]) -> No
         values: Floats = getattr(preset, method)(case.contexts, case.waits[:, -1], places)
         return np.log(values) if method == "intensity_grid" else values
 
+    def among_all(method: str, case: Case) -> Floats:
+        return answers(method, np.arange(side**2), case)[:, some]
+
     cause = "a large or regular query takes another path: check its chunks, and its mesh's axes"
     for method in model.forecasts(draws=False):
         both = {
-            f"among {side**2:,}": lambda case, method=method: answers(method, slice(None), case)[
-                :, some
-            ],
+            f"among {side**2:,}": partial(among_all, method),
             f"among {len(some)}": partial(answers, method, some),
         }
         assert_unchanged(trial, case, method, both, cause)

@@ -4,10 +4,11 @@ import numpy as np
 
 from stppcheck.conformance.engine import requirement
 from stppcheck.conformance.models import routes
+from stppcheck.conformance.models.cases import Case
 from stppcheck.conformance.models.integrals import RULES, over_waits_and_places
 from stppcheck.conformance.models.model import Model
 from stppcheck.conformance.trial import Trial
-from stppcheck.spec.contract import Contexts, EventSequence, Floats
+from stppcheck.spec.contract import Contexts, EventSequence
 
 
 @requirement("nll-is-unbiased")
@@ -19,16 +20,13 @@ def test_the_nll_is_unbiased_on_the_data(trial: Trial[Model]) -> None:
     trial.measured["nll_bias"] = bias
     trial.record(abs(bias), limit + doubt)
     if abs(bias) > limit + doubt:
-        trial.fail(
-            {
-                "NLL − true NLL": f"{bias:+.4g} ± {doubt:.1g} nats an event      tolerance {limit}",
-                "likely cause": "the density is not normalised, or the compensator's rule is too coarse",
-            }
-        )
+        seen = f"{bias:+.4g} ± {doubt:.1g} nats an event      tolerance {limit}"
+        cause = "the density is not normalised, or the compensator's rule is too coarse"
+        trial.fail({"NLL − true NLL": seen, "likely cause": cause})
 
 
 def _data(trial: Trial[Model]) -> list[EventSequence]:
-    """The data's sequences in pieces of bounded length, or typical histories if all are too short."""
+    """The data in pieces of bounded length, or typical histories if it is all too short."""
     model, least = trial.subject, trial.subject.preset.min_history
     size = model.longest_history
     pieces = [
@@ -45,35 +43,28 @@ def _against_intensity(trial: Trial[Model]) -> tuple[float, float]:
     model = trial.subject
     contexts = Contexts.before_targets(_data(trial), model.preset.min_history)
     population = len(contexts)
-    contexts = contexts.take(
-        np.sort(trial.rng.permutation(population)[: trial.budget("targets", 24)])
-    )
+    chosen = trial.rng.permutation(population)[: trial.budget("targets", 24)]
+    contexts = contexts.take(np.sort(chosen))
     waits, places = contexts.targets()
-    tau, points = waits[:, None], places[:, None]
-    scores = model.preset.log_prob(contexts.sequences)
-    reported = np.array(
-        [scores[row][last + 1] for row, last in zip(contexts.row, contexts.last, strict=True)]
-    )
-    rate = routes.log_ground(model, contexts, tau)
-    place = routes.log_place_density(model, contexts, waits, points)
+    tau, scores = waits[:, None], model.preset.log_prob(contexts.sequences)
+    reported = [
+        scores[row][last + 1] for row, last in zip(contexts.row, contexts.last, strict=True)
+    ]
     if model.has("ground_intensity"):
-        area = routes.integrated_intensity(model, contexts, waits, dense=False)(tau)
+        area = routes.integrated_intensity(model, contexts, waits)(tau)
     else:
         area = routes.hazard(model, contexts, tau)
-    errors: Floats = np.broadcast_to(rate.error + place.error + area.error, tau.shape)[:, 0]
-    excess = (rate.value + place.value - area.value)[:, 0] - reported
-    # Events that the model calls impossible have no NLL to compare.
+    true = routes.log_joint(model, Case(contexts, tau, places[:, None])) - area
+    excess, errors = true.value[:, 0] - reported, np.broadcast_to(true.error, tau.shape)[:, 0]
+    # An event that the model calls impossible has no NLL to compare.
     scored = np.isfinite(excess) & (errors < 0.1)
-    trial.measured |= {
-        "nll_bias_targets": int(scored.sum()),
-        "nll_bias_left_out": int((~scored).sum()),
-    }
-    if not scored.any():
-        return 0.0, 0.0
-    sampling = excess[scored].std() * np.sqrt((1 - len(contexts) / population) / scored.sum())
-    return float(excess[scored].mean()), float(
-        errors[scored].mean() + RULES["errors_to_acquit"] * sampling
-    )
+    count = int(scored.sum())
+    trial.measured |= {"nll_bias_targets": count, "nll_bias_left_out": len(contexts) - count}
+    if not count:
+        return _against_mass(trial, model.tolerance("nll_bias").absolute)
+    sampling = excess[scored].std() * np.sqrt((1 - len(contexts) / population) / count)
+    doubt = errors[scored].mean() + RULES["errors_to_acquit"] * sampling
+    return float(excess[scored].mean()), float(doubt)
 
 
 def _against_mass(trial: Trial[Model], limit: float) -> tuple[float, float]:

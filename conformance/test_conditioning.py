@@ -8,7 +8,7 @@ import numpy as np
 from stppcheck.conformance import statistics
 from stppcheck.conformance.engine import requirement
 from stppcheck.conformance.models import forecasts
-from stppcheck.conformance.models.agreement import assert_unchanged
+from stppcheck.conformance.models.agreement import Route, assert_unchanged
 from stppcheck.conformance.models.cases import Case
 from stppcheck.conformance.models.forecasts import Forecast
 from stppcheck.conformance.models.model import Model
@@ -39,16 +39,14 @@ def test_the_future_changes_no_forecast(trial: Trial[Model]) -> None:
     def check(case: Case) -> None:
         for method, forecast in offered.items():
             # A sampler may use its rng differently on a shorter sequence, so it only sees edits.
-            other = {"with other later events": partial(given, forecast, 2)}
+            both: dict[str, Route] = {
+                "with later events": partial(given, forecast, case.variant % 2)
+            }
             if method in forecasts.DENSITIES:
-                other = {"with them deleted": partial(forecast, preset)}
-            assert_unchanged(
-                trial,
-                case,
-                method,
-                {"with later events": partial(given, forecast, case.variant % 2)} | other,
-                cause,
-            )
+                both["with them deleted"] = partial(forecast, preset)
+            else:
+                both["with other later events"] = partial(given, forecast, 2)
+            assert_unchanged(trial, case, method, both, cause)
 
     for_all_cases(trial, lambda case: check(case.columns(2)))
 

@@ -10,7 +10,7 @@ import numpy as np
 from stppcheck.conformance import statistics
 from stppcheck.conformance.engine import requirement
 from stppcheck.conformance.models import draws, routes
-from stppcheck.conformance.models.agreement import assert_agree
+from stppcheck.conformance.models.agreement import Routes, assert_agree
 from stppcheck.conformance.models.cases import Case, describe
 from stppcheck.conformance.models.model import Model
 from stppcheck.conformance.models.properties import for_all_cases
@@ -118,7 +118,7 @@ def test_tracked_log_density_is_the_forward_density(trial: Trial[Model]) -> None
         places, tracked = model.preset.sample_space(
             case.contexts, case.waits[:, 0], case.waits.shape[1], case.rng()
         )
-        both = {"tracked": lambda _: tracked, "forward density": partial(forward, tracked)}
+        both: Routes = {"tracked": lambda _: tracked, "forward density": partial(forward, tracked)}
         assert_agree(trial, replace(case, places=places), both, fallback=hint)
 
     for_all_cases(trial, check, own_range=not model.has("spatial_log_density"))
@@ -171,7 +171,7 @@ def _judge(
     )
     by_region = strongest(each.regions.about(each.case) for each in ranked)
     evidence = strongest([*overall[:1], strongest(overall[1:]), by_part, by_region])
-    # For a Gaussian, −log(rank by density) is Exp(1) and scales with the variance; the rivals blur it.
+    # For a Gaussian, −log(rank by density) is Exp(1) and scales with the variance. Rivals blur it.
     effective = len(everything.get("x", ())) * _rivals(trial) / (_rivals(trial) + 8)
     spread = statistics.detectable_shift(trial.alpha / 200, effective) / 2 + tolerance / 4
     trial.detectable = f"about {spread:.1%} in the spread of the place"

@@ -86,7 +86,8 @@ def _likely_cause(laws: list[WaitLaw], waits: list[Floats], defective: bool) -> 
     )
     ratio = np.median(ratios)
     if abs(np.log(ratio)) > max(0.015, 1.5 * np.log(ratios).std()):
-        return f"drawn waits are about {ratio:.3g} times the density's: is a time unit or a rate off? {advice}"
+        scaled = f"drawn waits are about {ratio:.3g} times the density's"
+        return f"{scaled}: is a time unit or a rate off? {advice}"
     tail = np.mean([(np.interp(each, law.grid, law.low) > 0.999).mean() for law, each in pairs])
     if laws[0].low[-1] > 0.999 and not 0.0005 < tail < 0.002:
         return (

@@ -85,5 +85,5 @@ def _in_other_batches(trial: Trial[Model], method: str) -> Iterator[tuple[str, i
     if trial.work >= 1:
         rows = np.arange(int(trial.requirement.parameters["rows"])) % len(panel.tau)
         made = draws.draw(model, method, panel.take(rows), n // 12, trial.rng)[:, :, 0]
-        for position, (row, each) in enumerate(zip(rows, made, strict=True)):
-            yield f"in row {position} of {len(rows)}", row, each
+        for position, each in enumerate(made):
+            yield f"in row {position} of {len(rows)}", int(rows[position]), each

@@ -53,15 +53,8 @@ def test_joint_intensity_integrates_to_the_ground_intensity(trial: Trial[Model])
 @requirement("nll-has-the-wait-density")
 def test_log_prob_integrates_to_the_density_of_the_wait(trial: Trial[Model]) -> None:
     model = trial.subject
-
-    def log_wait_density(contexts: Contexts, tau: Floats) -> Estimate:
-        rate, area = (
-            routes.log_ground(model, contexts, tau),
-            routes.nll_hazard(model, contexts, tau),
-        )
-        return Estimate(rate.value - area.value, rate.error + area.error)
-
-    assert_spatial_mass(trial, "∫ exp(log_prob) / λ exp(−ΔΛ)", model.log_prob_of, log_wait_density)
+    log_total = partial(routes.log_wait_density, model)
+    assert_spatial_mass(trial, "∫ exp(log_prob) / λ exp(−ΔΛ)", model.log_prob_of, log_total)
 
 
 @requirement("nll-integrates-to-one")

@@ -110,8 +110,9 @@ def test_inputs_are_left_as_they_were(trial: Trial[Model]) -> None:
         for before, after in (map(_arrays, pair) for pair in lent):
             for name in before.keys() | after.keys():
                 if not np.array_equal(before.get(name, ()), after.get(name, ())):
-                    cause = "an in-place operation such as -= or sort; torch.from_numpy shares memory too"
-                    trial.fail({method: f"changed {name} that it was given", "likely cause": cause})
+                    seen = f"changed {name} that it was given"
+                    cause = "an in-place operation, such as -= or sort. A tensor may share memory"
+                    trial.fail({method: seen, "likely cause": cause})
 
 
 def _arrays(argument: Any) -> dict[str, Any]:

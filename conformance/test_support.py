@@ -117,9 +117,9 @@ def test_the_clock_resolves_the_gaps_of_the_data(trial: Trial[Model]) -> None:
             step = np.spacing(np.float32(scales.clock))
             trial.fail(
                 {
-                    method: "does not change when events move by less than the clock's float32 step",
+                    method: "ignores moves of the events within the clock's float32 step",
                     "float32 step": f"{step:.3g}, against a mean gap of {scales.gap:.3g}",
-                    "cost": f"the same moves near time 0 change it by {cost:.3g}      tolerance {limit}",
-                    "likely cause": "times are cast to float32: subtract an origin in float64 first",
+                    "cost": f"near time 0 such moves change it by {cost:.3g}; tolerance {limit}",
+                    "likely cause": "times are cast to float32: first subtract an origin",
                 }
             )

@@ -17,7 +17,7 @@ def document(name: str) -> Any:
     return yaml.load((ROOT / name).read_bytes(), Loader=yaml.CSafeLoader)
 
 
-def entries(folder: str) -> Iterator[tuple[str, dict[str, Any]]]:
+def entries(folder: str) -> Iterator[tuple[str, Any]]:
     """Each entry of each file in a folder, with its chapter: the file's stem."""
     for path in sorted((ROOT / folder).glob("*.yaml")):
         for entry in document(f"{folder}/{path.name}"):

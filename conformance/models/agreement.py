@@ -5,7 +5,13 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from stppcheck.conformance.models.cases import Case
-from stppcheck.conformance.models.diagnosis import FLOAT32, Residual, float32_explains, likely_cause
+from stppcheck.conformance.models.diagnosis import (
+    FLOAT32,
+    Residual,
+    Suspects,
+    float32_explains,
+    likely_cause,
+)
 from stppcheck.conformance.models.forecasts import DRAWS, LABELS
 from stppcheck.conformance.models.model import Model
 from stppcheck.conformance.models.routes import Estimate
@@ -13,13 +19,13 @@ from stppcheck.conformance.trial import Failure, Trial
 from stppcheck.spec.contract import Floats
 
 Route = Callable[[Case], Floats | Estimate]
-Suspects = Callable[[Case], Mapping[str, Floats]]
+Routes = Mapping[str, Route]
 
 
 def assert_agree(
     trial: Trial[Model],
     case: Case,
-    routes: Mapping[str, Route],
+    routes: Routes,
     *,
     cause: str | None = None,
     fallback: str | None = None,
@@ -35,61 +41,37 @@ def assert_agree(
     is `cause`, or else what the residual's shape suggests, or else `fallback`.
     """
     model = trial.subject
-    (first_label, first), (second_label, second) = routes.items()
-    reported, expected = _estimate(first(case)), _estimate(second(case))
-    residual = _distance(model, reported.value, expected.value, logs)
-    tolerance = model.tolerance(trial.requirement.tolerance).at(expected.value)
-    allowed = tolerance + np.nan_to_num(reported.error + expected.error, nan=np.inf, posinf=np.inf)
-    movement = np.zeros_like(residual)
-    for attempt in range(4 if rounding else 0):
-        settled = (residual <= allowed + 4 * movement).all()
-        if settled or (attempt and (residual > allowed + 1000 * movement).any()):
-            break
-        eps = float(np.finfo(model.preset.precision).eps)
-        moved = case.jittered(model.scales.step, eps, case.rng(attempt))
-        for route, before in ((first, reported), (second, expected)):
-            change = _distance(model, _estimate(route(moved)).value, before.value, logs)
-            movement = np.maximum(movement, change)
-    allowed = allowed + 4 * movement
-    excess = np.where(np.isfinite(allowed), residual / allowed, 0.0)
+    reported, expected = answers = [_estimate(route(case)) for route in routes.values()]
+    distance = _distance(model, reported.value, expected.value, logs)
+    error = np.nan_to_num(reported.error + expected.error, nan=np.inf, posinf=np.inf)
+    allowed = model.tolerance(trial.requirement.tolerance).at(expected.value) + error
+    if rounding:
+        allowed = allowed + _rounding(model, case, routes, answers, distance - allowed, logs)
+    excess = np.where(np.isfinite(allowed), distance / allowed, 0.0)
     if excess.max() <= 1:
-        closest = np.unravel_index(np.argmax(excess), excess.shape)
-        if np.isfinite(allowed[closest]):
-            trial.record(residual[closest], allowed[closest])
+        if np.isfinite(allowed.flat[excess.argmax()]):
+            trial.record(distance.flat[excess.argmax()], allowed.flat[excess.argmax()])
         return
-    per_candidate = excess.shape == case.waits.shape
-    # Of the clear failures, the shortest history and most ordinary wait are the easiest to follow.
-    oddness = np.abs(np.log(case.waits / model.scales.gap + 1e-30)) if per_candidate else 1 / excess
-    clear = excess >= min(excess.max(), 10)
-    row, column = worst = np.unravel_index(
-        np.argmin(np.where(clear, oddness + 1000 * case.contexts.last[:, None], np.inf)),
-        clear.shape,
-    )
-    trial.residual, trial.tolerance = min(float(residual[worst]), 1e300), float(allowed[worst])
-    error = np.broadcast_to(expected.error, residual.shape)[worst]
-    where = case.describe(int(row), int(column) if per_candidate else None, place=logs)
-    shape = Residual(case, reported.value, expected.value, allowed, logs)
-    guess = cause or likely_cause(model, shape, suspects) or fallback
-    if float32_explains(model, shape):
-        guess = f"{guess}. Or else: {FLOAT32}" if guess else FLOAT32
-    raise Failure(
-        {
-            first_label: f"{reported.value[worst]:.12g}",
-            second_label: f"{expected.value[worst]:.12g}"
-            + (f" ± {error:.1g}" if error else "")
-            + f"      tolerance {allowed[worst]:.2g}",
-            "smallest case": where,
-        }
-        | ({"likely cause": guess} if guess else {}),
-        length=int(case.contexts.last[row]) + 1,
-    )
+
+    row, column = shown = _plainest(model, case, excess)
+    trial.residual, trial.tolerance = min(float(distance[shown]), 1e300), float(allowed[shown])
+    details = {label: _show(each, shown) for label, each in zip(routes, answers, strict=True)}
+    details[list(routes)[1]] += f"      tolerance {allowed[shown]:.2g}"
+    is_candidate = excess.shape == case.waits.shape
+    details["smallest case"] = case.describe(row, column if is_candidate else None, place=logs)
+    residual = Residual(case, reported.value, expected.value, allowed, logs)
+    causes = [cause or likely_cause(model, residual, suspects) or fallback]
+    causes.append(FLOAT32 if float32_explains(model, residual) else None)
+    if any(causes):
+        details["likely cause"] = ". Or else: ".join(filter(None, causes))
+    raise Failure(details, length=int(case.contexts.last[row]) + 1)
 
 
 def assert_unchanged(
     trial: Trial[Model],
     case: Case,
     method: str,
-    routes: Mapping[str, Route],
+    routes: Routes,
     cause: str,
     rounding: bool = True,
 ) -> None:
@@ -106,6 +88,37 @@ def assert_unchanged(
     except Failure as failure:
         failure.details = {"forecast": LABELS.get(method, method)} | failure.details
         raise
+
+
+def _rounding(
+    model: Model, case: Case, routes: Routes, answers: list[Estimate], needed: Floats, logs: bool
+) -> Floats:
+    """A few times what rounding the inputs does to the routes; measured only while `needed`."""
+    eps, room = float(np.finfo(model.preset.precision).eps), np.zeros_like(needed)
+    for attempt in range(4):
+        hopeless = attempt > 0 and (needed > 250 * room).any()
+        if hopeless or not (needed > room).any():
+            break
+        moved = case.jittered(model.scales.step, eps, case.rng(attempt))
+        for route, before in zip(routes.values(), answers, strict=True):
+            change = _distance(model, _estimate(route(moved)).value, before.value, logs)
+            room = np.maximum(room, 4 * change)
+    return room
+
+
+def _plainest(model: Model, case: Case, excess: Floats) -> tuple[int, int]:
+    """Of the clear failures, the one with the shortest history and the most ordinary wait."""
+    rows, columns = np.nonzero(excess >= min(excess.max(), 10))
+    oddness = -excess[rows, columns]
+    if excess.shape == case.waits.shape:
+        oddness = np.abs(np.log(case.waits[rows, columns] / model.scales.gap))
+    best = np.lexsort((oddness, case.contexts.last[rows]))[0]
+    return int(rows[best]), int(columns[best])
+
+
+def _show(estimate: Estimate, entry: tuple[int, int]) -> str:
+    error = np.broadcast_to(estimate.error, estimate.value.shape)[entry]
+    return f"{estimate.value[entry]:.12g}" + (f" ± {error:.1g}" if error else "")
 
 
 def _estimate(result: Floats | Estimate) -> Estimate:

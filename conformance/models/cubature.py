@@ -15,7 +15,7 @@ from stppcheck.spec.contract import Bools, Floats, Ints
 
 
 class Partition:
-    """A grid of boxes, each halved any number of times. A cut cell's halves are `child`, `child + 1`."""
+    """A grid of cells, halved any number of times. A cut cell's halves are `child` and the next."""
 
     def __init__(self, edges: Sequence[Floats]) -> None:
         self.edges = edges
@@ -68,16 +68,17 @@ class Partition:
 class Masses:
     """The mass and its variance in each of the boxes from `low` to `high`.
 
-    `left_out` bounds the share of the mass in cells that were too light to sample. `unseen` is
-    what one lucky point could add, which the scatter of the others does not show.
+    `variance` comes from the scatter of the points. `cautious` adds to it where they all missed
+    what is known to be in the cell. `left_out` bounds the share of the mass in cells that were too
+    light to sample.
     """
 
     low: Floats
     high: Floats
     mass: Floats
     variance: Floats
+    cautious: Floats
     left_out: float
-    unseen: float
 
 
 class Cubature:
@@ -97,7 +98,7 @@ class Cubature:
         self._evaluate(hints)
 
     def refine(self, share: float, limit: int) -> bool:
-        """Cuts cells until none is uncertain by `share` of the mass, or gives up at `limit` points."""
+        """Cuts cells until none is in doubt by `share` of the mass; False at `limit` points."""
         while len(self.points) < limit:
             most, least, best = self.bounds()
             uneven = most - 0.9 * least > share
@@ -114,7 +115,7 @@ class Cubature:
         return False
 
     def bounds(self) -> tuple[Floats, Floats, Ints]:
-        """By cell: its share of the mass at its highest and lowest known density; its best point."""
+        """By cell: its share of the mass at its top and bottom known density; its best point."""
         count = len(self.cells.volume)
         highest, lowest = np.full(count, -np.inf), np.full(count, np.inf)
         np.maximum.at(highest, self.homes, self.values)
@@ -142,8 +143,8 @@ class Cubature:
         )
         highest = np.exp(self.values[best[cells]].clip(max=300)) * self.cells.volume[cells]
         mass, variance = pairs.mean(axis=0), pairs.var(axis=0, ddof=1) / 2
-        left_out, unseen = 2 * np.delete(most, cells).sum(), (highest - mass).max(initial=0) / 4
-        return Masses(low, high, mass, variance, float(left_out), float(unseen))
+        cautious = variance + np.where(mass < highest / 20, highest / 8, 0.0) ** 2
+        return Masses(low, high, mass, variance, cautious, 2 * float(np.delete(most, cells).sum()))
 
     def _probe(self, cells: Ints, best: Ints) -> Floats:
         """The relative change (n, d) from each cell's best point to just beyond its faces.

@@ -14,6 +14,8 @@ from stppcheck.spec.contract import Bools, Floats
 from stppcheck.spec.errors import AdapterError
 from stppcheck.spec.tolerance import tolerance
 
+Suspects = Callable[[Model, Case], Mapping[str, Floats]]
+
 FLOAT32 = (
     "float32 rounding would explain this. If the model computes in float32, declare "
     'precision = "float32"; otherwise look for a stray cast'
@@ -49,15 +51,13 @@ class Residual:
         return float(np.median(values[self.wrong]))
 
 
-def likely_cause(
-    model: Model, residual: Residual, suspects: Callable[[Case], Mapping[str, Floats]] | None
-) -> str | None:
+def likely_cause(model: Model, residual: Residual, suspects: Suspects | None) -> str | None:
     """The first known mistake that explains every value."""
     reported, expected, waits = residual.reported, residual.expected, residual.case.waits
     if not residual.wrong.any():
         return "the routes part only at extreme values: look for a floor, a clamp or an overflow"
     with suppress(AdapterError, Inconclusive):
-        for mistake, values in (suspects(residual.case) if suspects else {}).items():
+        for mistake, values in (suspects(model, residual.case) if suspects else {}).items():
             if residual.explained_by(values):
                 return mistake
     offset, ratio = residual.typical(reported - expected), residual.typical(reported / expected)

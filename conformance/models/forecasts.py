@@ -57,7 +57,7 @@ def _in_a_row(case: Case, waits: Floats, places: Floats) -> Floats:
     """Log waits, and places in units of the candidates' spread. No event counts as 0."""
     rows, spread = len(waits), np.median(np.abs(case.places - case.places[:, :1])) or 1.0
     both = np.hstack([np.log(waits).reshape(rows, -1), places.reshape(rows, -1) / spread])
-    return np.nan_to_num(both, nan=0.0, posinf=0.0, neginf=0.0)
+    return np.where(np.isfinite(both), both, 0.0)
 
 
 DENSITIES: dict[str, Forecast] = {

@@ -221,7 +221,7 @@ class Integrand:
             # Cells too light to sample, and the space beyond the chart, hold a little mass too.
             missed = self.chart.cut_off(masses) + masses.left_out * value
             outside = max(low - value - missed, value - high)
-            if outside > RULES["errors_to_convict"] * np.hypot(error, masses.unseen):
+            if outside > RULES["errors_to_convict"] * np.sqrt(masses.cautious.sum()):
                 return Mass(value, error, margin, wrong=True, unbounded=missed > value)
             reach = max(low - value, value + missed - high) + RULES["errors_to_acquit"] * error
             spent = (len(cubature.points) - search) / (RULES["patience"] * self.thrift)

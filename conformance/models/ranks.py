@@ -64,7 +64,7 @@ class Lineup:
             side = len(cuts) + 1
             cell = column * side + row
             drawn = np.bincount(cell[:, 0], minlength=side**2)
-            expected = np.bincount(cell.ravel(), self.chances.ravel(), side**2)
+            expected = np.bincount(cell.ravel(), self.chances.ravel(), side**2).astype(float)
             worst, evidence = counts_match(
                 drawn, expected * (1 - tolerance), expected * (1 + tolerance) + 1, len(cell)
             )

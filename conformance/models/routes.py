@@ -1,22 +1,34 @@
 """The parts of a preset's law, read from the adapter or derived from the parts that it has."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from stppcheck.conformance.models import forecasts
+from stppcheck.conformance.models.cases import Case
 from stppcheck.conformance.models.model import Model, blocks
 from stppcheck.conformance.trial import Inconclusive
 from stppcheck.reference_impl.quadrature import Antiderivative, integrate
 from stppcheck.spec.contract import Contexts, EventSequence, Floats, Ints
 
 
-class Estimate(NamedTuple):
+@dataclass(frozen=True)
+class Estimate:
     """A value, and a bound on its error."""
 
     value: Floats
     error: Any = 0.0
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.value, self.error))
+
+    def __add__(self, other: "Estimate") -> "Estimate":
+        return Estimate(self.value + other.value, self.error + other.error)
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        return Estimate(self.value - other.value, self.error + other.error)
 
     def log(self) -> "Estimate":
         """The logarithm, with an infinite error where the value is lost in its own."""
@@ -29,8 +41,9 @@ def in_blocks(
     method: Callable[..., Floats], contexts: Contexts, tau: Floats, points: Floats | None = None
 ) -> Floats:
     """Calls one of the four density methods, on a query of any size."""
-    values = np.empty((tau if points is None else points).shape[:2])
-    for rows, columns in blocks(contexts, values.shape[1]):
+    shape: tuple[int, ...] = tau.shape if points is None else points.shape[:-1]
+    values = np.empty(shape)
+    for rows, columns in blocks(contexts, shape[-1]):
         query = (tau[rows, columns],) if points is None else (tau[rows], points[rows, columns])
         values[rows, columns] = method(contexts.take(rows), *query)
     return values
@@ -48,15 +61,13 @@ class IntegratedIntensity:
 
     def __call__(self, tau: Floats) -> Estimate:
         x = np.log(tau)
-        return Estimate(self.head.value + self.area(x), self.head.error + self.area.error(x))
+        return self.head + Estimate(self.area(x), self.area.error(x))
 
     def inverse(self, hazards: Floats) -> Floats:
         return np.exp(self.area.inverse(np.maximum(hazards - self.head.value, 0.0)))
 
 
-def integrated_intensity(
-    model: Model, contexts: Contexts, longest: Floats, dense: bool = True
-) -> IntegratedIntensity:
+def integrated_intensity(model: Model, contexts: Contexts, longest: Floats) -> IntegratedIntensity:
     """The integral of each context's ground intensity, up to its wait in `longest` (R,)."""
     scales, tolerance = model.scales, model.tolerance("compensator")
     aim = 1 / 5000 if model.preset.nll_kind == "numerical_quadrature" else 1 / 50
@@ -70,33 +81,29 @@ def integrated_intensity(
     last = np.log(longest)[:, None]
     first = np.minimum(np.log(max(1e-12 * scales.gap, 4 * scales.step)), last - 3)
     # Without a compensator to point at narrow peaks, the first panels have to be finer.
-    panels = 96 if dense and not model.has("cumulative_hazard") else 12 if dense else 5
+    panels = 10 if model.has("cumulative_hazard") else 80
     area = over(last - (last - first) * np.linspace(1, 0, panels + 1) ** 1.7)
     if model.has("cumulative_hazard"):
         area = _with_missed_peaks(model, contexts, area, over)
-    rounding = (
-        100
-        * scales.step
-        * np.nan_to_num(np.diff(area.totals) / np.diff(np.exp(area.edges))).max(axis=1)
-    )
-    if (area.errors > 10 * tolerance.at(area.totals) + rounding[:, None])[
-        np.isfinite(area.totals)
-    ].any():
+    # The clock's steps make a staircase of the intensity, which no refinement smooths.
+    peak = np.nan_to_num(np.diff(area.totals) / np.diff(np.exp(area.edges))).max(axis=1)
+    unsettled = area.errors > 10 * tolerance.at(area.totals) + 100 * scales.step * peak[:, None]
+    if unsettled[np.isfinite(area.totals)].any():
         raise Inconclusive("the integral of the ground intensity did not converge")
-    return IntegratedIntensity(
-        area, _head(integrand(np.arange(len(contexts)), first + np.arange(3)))
-    )
+    earliest = integrand(np.arange(len(contexts)), first + np.arange(3))
+    return IntegratedIntensity(area, _head(earliest))
 
 
 def _head(values: Floats) -> Estimate:
-    """Below the first edge τλ is taken to be a power of τ, which covers a pole at 0."""
+    """∫ λ below the first edge, from τλ (R, 3) there and at e and e² times that wait.
+
+    τλ is taken to be a power of τ, which covers a pole at 0. Two estimates of the power give the
+    error, and a power other than 1 adds to it.
+    """
     powers = np.clip(np.nan_to_num(np.diff(np.log(values), axis=1), nan=1.0), 0.01, None)
-    guesses = values[:, :1] / powers
-    # Where the power is not steady, the intensity is at least known to be no lower before.
-    doubt = np.abs(guesses[:, :1] - guesses[:, 1:]) * 10 + guesses[:, :1] * np.abs(
-        powers[:, :1] - 1
-    ).clip(max=0.02)
-    return Estimate(guesses[:, :1], doubt)
+    head, other = np.hsplit(values[:, :1] / powers, 2)
+    unusual = np.minimum(np.abs(powers[:, :1] - 1), 0.02)
+    return Estimate(head, 10 * np.abs(head - other) + unusual * head)
 
 
 def _with_missed_peaks(
@@ -110,9 +117,8 @@ def _with_missed_peaks(
     for _ in range(6):
         claimed = in_blocks(model.preset.cumulative_hazard, contexts, np.exp(area.edges))
         unexplained = np.nan_to_num(np.diff(claimed - area.totals, axis=1), posinf=0.0)
-        unexplained[
-            unexplained < tolerance.at(area.totals[:, 1:]) + np.diff(area.errors, axis=1)
-        ] = 0
+        room = tolerance.at(area.totals[:, 1:]) + np.diff(area.errors, axis=1)
+        unexplained[unexplained < room] = 0
         # A peak stays in one piece as its panel is cut up; a wrong compensator's error spreads.
         if not unexplained.any() or (np.isfinite(before) and unexplained.max() < before / 4):
             break
@@ -185,14 +191,24 @@ def log_place_weight(model: Model, contexts: Contexts, tau: Floats, points: Floa
 
 def log_place_density(model: Model, contexts: Contexts, tau: Floats, points: Floats) -> Estimate:
     """`log_place_weight`, normalised by the preset's own law of the wait."""
-    weight = log_place_weight(model, contexts, tau, points)
+    weight = Estimate(log_place_weight(model, contexts, tau, points))
     if model.has("spatial_log_density"):
-        return Estimate(weight)
-    rate = log_ground(model, contexts, tau[:, None])
+        return weight
     if model.has("intensity_grid"):
-        return Estimate(weight - rate.value, rate.error)
-    area = nll_hazard(model, contexts, tau[:, None])
-    return Estimate(weight - rate.value + area.value, rate.error + area.error)
+        return weight - log_ground(model, contexts, tau[:, None])
+    return weight - log_wait_density(model, contexts, tau[:, None])
+
+
+def log_wait_density(model: Model, contexts: Contexts, tau: Floats) -> Estimate:
+    return log_ground(model, contexts, tau) - nll_hazard(model, contexts, tau)
+
+
+def log_joint(model: Model, case: Case) -> Estimate:
+    """log λ(t, s) of each candidate, from its two factors where the preset has them."""
+    if not model.has("spatial_log_density"):
+        return Estimate(forecasts.log_intensity(model.preset, case))
+    spatial = Estimate(forecasts.spatial_log_density(model.preset, case))
+    return log_ground(model, case.contexts, case.waits) + spatial
 
 
 def nll_hazard(model: Model, contexts: Contexts, tau: Floats) -> Estimate:

@@ -108,7 +108,7 @@ def _by_wait(integrand: Integrand, pilot: Floats, points: float, rng: Generator)
     masses, edges = cubature.estimate(share), chart.edges[-1][1:]
     slab = np.searchsorted(edges, (masses.low[:, -1] + masses.high[:, -1]) / 2)
     mass, variance = (
-        np.bincount(slab, each, len(edges)).cumsum() for each in (masses.mass, masses.variance)
+        np.bincount(slab, each, len(edges)).cumsum() for each in (masses.mass, masses.cautious)
     )
     missed = RULES["unseen_mass"] + masses.left_out
     return _Cumulative(
@@ -150,10 +150,8 @@ def _from_intensity(
         )
         return routes.log_intensity(model, *query)[:, 0]
 
-    chart = replace(
-        integrand.chart,
-        log_waits=edges[: max(np.searchsorted(edges, np.log(longest / model.scales.gap)), 3) + 1],
-    )
+    count = int(np.searchsorted(edges, np.log(longest / model.scales.gap)))
+    chart = replace(integrand.chart, log_waits=edges[: max(count, 3) + 1])
     grid, mass, variance, missed, _ = _by_wait(
         replace(integrand, chart=chart, log_density=log_intensity), pilot, points, rng
     )

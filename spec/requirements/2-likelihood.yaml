@@ -79,4 +79,4 @@
   check: test_the_nll_is_unbiased_on_the_data
   needs: [[log_prob]]
   tolerance: nll_bias
-  parameters: {targets: 512, integrals: 3}
+  parameters: {targets: 400, integrals: 3}

@@ -23,6 +23,7 @@
   check: test_the_rng_alone_decides_the_draws
   needs: [[draws]]
   tolerance: routes
+  parameters: {repeated_share: 0.2}
 
 - id: draws-are-independent
   level: MUST
