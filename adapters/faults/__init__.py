@@ -7,7 +7,10 @@ from importlib import import_module
 
 from stppcheck.adapters.faults.parts import Fault
 
-CHAPTERS = "wiring", "likelihood", "compensator", "mass", "conditioning", "draws", "samplers"
+CHAPTERS = (
+    *("wiring", "likelihood", "compensator", "mass", "conditioning", "batches", "state"),
+    *("draws", "independence", "samplers", "rollouts"),
+)
 TORCH_CHAPTER = "neural"
 
 

@@ -8,6 +8,7 @@ from stppcheck.adapters.presets.events import Past
 from stppcheck.adapters.presets.hawkes import GivenHawkes
 from stppcheck.adapters.presets.quadrature import Quadrature
 from stppcheck.adapters.presets.rmtpp import Rmtpp
+from stppcheck.adapters.presets.windowed import Windowed
 from stppcheck.spec.contract import Contexts, Floats
 
 
@@ -133,3 +134,23 @@ class ProperButDeclaredDefective(Fault, GivenHawkes):
     caught_by = "defective-is-declared"
     cause = "defective = False"
     defective = True
+
+
+class FirstFullWindow(Fault, Windowed):
+    """With exactly 21 events, as the window first slides, a float32 compensator is 0.4% high."""
+
+    caught_by = "compensator-integrates-intensity"
+
+    def cumulative_hazard(self, contexts: Contexts, tau: Floats) -> Floats:
+        factors = np.where(contexts.last == self.memory, 1.004, 1)
+        return super().cumulative_hazard(contexts, tau) * factors[:, None]
+
+
+@only("log_prob", "sample_next", "ground_intensity", "cumulative_hazard")
+class QuadratureErrorsCancel(Fault, Quadrature):
+    """The rule is 12% high after some histories and 12% low after the others."""
+
+    caught_by = "nll-is-unbiased"
+
+    def hazard(self, state: Floats, tau: Floats) -> Floats:
+        return np.asarray(super().hazard(state, tau) * (1 + 0.12 * np.sign(state[:, 1:2] - 0.2)))

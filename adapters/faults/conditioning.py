@@ -2,26 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
-from pathlib import Path
-from typing import Self
 
 import numpy as np
 from numpy.random import Generator
 
-from stppcheck.adapters.faults.parts import Fault, Scaled, only
-from stppcheck.adapters.presets.events import Past
-from stppcheck.adapters.presets.hawkes import GivenHawkes
-from stppcheck.adapters.presets.rmtpp import Rmtpp
+from stppcheck.adapters.faults.parts import Draws, Fault, Noisy, Scaled, only
 from stppcheck.spec.contract import Contexts, EventSequence, Floats
-
-
-class Noisy(Scaled):
-    """Has a random stream of its own, as a model with a global generator does."""
-
-    @cached_property
-    def noise(self) -> Generator:
-        return np.random.default_rng(0)
 
 
 class TargetLeak(Fault, Scaled):
@@ -70,156 +56,31 @@ class NoisyScoreLooksAhead(Fault, Noisy):
         ]
 
 
-class CacheByLastEvent(Fault, Scaled):
-    """States are cached by the history's length and last time."""
-
-    caught_by = "history-is-not-stale"
-    cause = "cache"
-
-    @cached_property
-    def cache(self) -> dict[tuple[int, float], Floats]:
-        return {}
-
-    def encode(self, contexts: Contexts) -> Floats:
-        keys = zip(contexts.last.tolist(), contexts.events()[0].tolist(), strict=True)
-        return np.array(list(map(self.cache.setdefault, keys, super().encode(contexts))))
-
-
 @only("log_prob")
-class CacheByIdentity(Fault, Scaled):
-    """Scores are cached by the sequence object, which may since have been edited in place."""
+class LongSequenceRecentred(Fault, Scaled):
+    """Past 128 events, places move by 1% of the whole sequence's mean, later events included."""
 
-    caught_by = "history-is-not-stale"
-    cause = "cache"
-
-    @cached_property
-    def cache(self) -> dict[EventSequence, Floats]:
-        return {}
+    caught_by = "future-is-ignored"
+    cause = "leak"
 
     def log_prob(self, sequences: Sequence[EventSequence]) -> list[Floats]:
-        return list(map(self.cache.setdefault, sequences, super().log_prob(sequences)))
+        def moved(each: EventSequence) -> EventSequence:
+            shift = 0.01 * (each.locations.mean(axis=0) - self.centre)
+            return replace(each, locations=each.locations - shift)
+
+        return super().log_prob([moved(each) if len(each) > 128 else each for each in sequences])
 
 
-class BatchStatistics(Fault, Scaled):
-    """Batch normalisation is left in training mode."""
+@only("sample_next")
+class SamplerPeeksAtLongGap(Fault, Scaled):
+    """Where the sequence's next event is over 4 mean gaps away, drawn waits are 10% longer."""
 
-    caught_by = "batch-is-irrelevant"
-    cause = "statistics of the batch"
+    caught_by = "future-is-ignored"
+    cause = "leak"
 
-    def encode(self, contexts: Contexts) -> Floats:
-        states = super().encode(contexts)
-        return np.asarray(states - 0.01 * states.mean(axis=0))
-
-
-@only("log_prob")
-class NormalisedTwice(Fault, Scaled):
-    """The path for a single sequence standardises places that the model standardises again."""
-
-    caught_by = "batch-is-irrelevant"
-
-    def log_prob(self, sequences: Sequence[EventSequence]) -> list[Floats]:
-        if len(sequences) > 1:
-            return super().log_prob(sequences)
-        places = (sequences[0].locations - self.centre) / self.extent
-        return super().log_prob([replace(sequences[0], locations=places)])
-
-
-class PaddingExcites(Fault, GivenHawkes):
-    """Padding is masked with a large age, which is not large enough."""
-
-    caught_by = "batch-is-irrelevant"
-    cause = "padding"
-
-    def excitation(self, state: Past) -> Floats:
-        ages = np.nan_to_num(state.ages, posinf=5.0)
-        return np.asarray(self.branching * np.exp(-self.decay * ages).sum(1, keepdims=True))
-
-
-@only("ground_intensity", "spatial_log_density")
-class SortedAndNotRestored(Fault, Scaled):
-    """Histories are sorted by length for packing, and their states left in that order."""
-
-    caught_by = "batch-is-irrelevant"
-    cause = "order"
-
-    def encode(self, contexts: Contexts) -> Floats:
-        return super().encode(contexts)[np.argsort(-contexts.last, kind="stable")]
-
-
-class DropoutLeftOn(Fault, Noisy):
-    """The model was never put in evaluation mode."""
-
-    caught_by = "calls-are-repeatable"
-    cause = "dropout"
-
-    def encode(self, contexts: Contexts) -> Floats:
-        return super().encode(contexts) * self.noise.binomial(1, 0.9, (len(contexts), 3)) / 0.9
-
-
-class KernelEstimateCalledExact(Fault, Noisy):
-    """The wait's density is a kernel estimate from 200 fresh draws, and is declared exact."""
-
-    caught_by = "calls-are-repeatable"
-    cause = "random estimate"
-
-    def score(self, state: Floats, waits: Floats, places: Floats) -> Floats:
-        width = self.time_scale / 5
-        distances = abs(self.draw_waits(state, 200, self.noise) - waits[:, None]) / width
-        temporal = np.logaddexp.reduce(-distances, axis=1) - np.log(200 * 2 * width)
-        return np.asarray(temporal + self.places(state, waits).log_density(places[:, None])[:, 0])
-
-
-@only("log_prob")
-class ShiftsClockInPlace(Fault, Scaled):
-    """The caller's times are moved to start at 0."""
-
-    caught_by = "inputs-are-not-modified"
-    cause = "in-place"
-
-    def log_prob(self, sequences: Sequence[EventSequence]) -> list[Floats]:
-        for each in sequences:
-            each.times[:] -= each.times[0]
-        return super().log_prob(sequences)
-
-
-class ScalesWaitsInPlace(Fault, Scaled):
-    """The caller's waits are standardised where they lie."""
-
-    caught_by = "inputs-are-not-modified"
-    cause = "in-place"
-
-    def cumulative_hazard(self, contexts: Contexts, tau: Floats) -> Floats:
-        tau /= self.time_scale
-        return np.exp(self.level(self.encode(contexts))) * tau
-
-
-class SavedInFloat32(Fault, GivenHawkes):
-    """A float64 model's parameter is saved in float32."""
-
-    caught_by = "save-and-load-preserve-scores"
-    cause = "rounds"
-
-    def save(self, directory: Path) -> None:
-        GivenHawkes.save(replace(self, branching=float(np.float32(self.branching))), directory)
-
-
-@only("sample_next", "save", "load")
-class ScalerNotSaved(Fault, Scaled):
-    """The weights come back, but the scaling of places does not."""
-
-    caught_by = "save-and-load-preserve-scores"
-    cause = "normalisation"
-
-    def load(self, directory: Path) -> Self:
-        return replace(super().load(directory), extent=(1.0, 1.0))
-
-
-class DeclarationNotSaved(Fault, Rmtpp):
-    """The loaded preset forgets that it is defective."""
-
-    caught_by = "save-and-load-preserve-scores"
-
-    def load(self, directory: Path) -> Self:
-        loaded = super().load(directory)
-        loaded.defective = False
-        return loaded
+    def sample_next(self, contexts: Contexts, n: int, rng: Generator) -> Draws:
+        waits, places = super().sample_next(contexts, n, rng)
+        for r, (row, last) in enumerate(zip(contexts.row, contexts.last, strict=True)):
+            if np.ptp(contexts.sequences[row].times[last : last + 2]) > 4 * self.time_scale:
+                waits[r] *= 1.1
+        return waits, places

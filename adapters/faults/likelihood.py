@@ -233,3 +233,16 @@ class FlatteringRule(Fault, Quadrature):
     def rule(self) -> tuple[Floats, Floats]:
         nodes, weights = super().rule()
         return nodes, 0.98 * weights
+
+
+@only("log_prob", "sample_next")
+class OneEdgeLeaks(Fault, Wave):
+    """The bounds test rounds y to two decimals, so the score is finite just above the box."""
+
+    caught_by = "zero-outside-the-domain"
+
+    def score(self, state: Past, waits: Floats, places: Floats) -> Floats:
+        x, y = places.T
+        return super().score(
+            state, waits, np.column_stack([x, np.where((y > 1) & (y < 1.005), 1, y)])
+        )

@@ -1,5 +1,6 @@
 """Densities that do not integrate to 1."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,7 @@ from stppcheck.adapters.presets.etas import Etas, PowerLaws
 from stppcheck.adapters.presets.places import Gaussians, Law
 from stppcheck.adapters.presets.rmtpp import Rmtpp
 from stppcheck.adapters.presets.wave import BoxedGaussians, Wave
-from stppcheck.spec.contract import Contexts, Floats, Ints
+from stppcheck.spec.contract import Contexts, EventSequence, Floats, Ints
 
 # What standardising divides an area by: the product of the data's standard deviations.
 AREA = float(np.vstack([each.locations for each in Scaled().examples]).std(axis=0).prod())
@@ -17,13 +18,13 @@ AREA = float(np.vstack([each.locations for each in Scaled().examples]).std(axis=
 
 @dataclass
 class Weighted(Law):
-    """A law whose density is multiplied by a constant."""
+    """A law whose density is multiplied by a constant, or by one for each context (R, 1)."""
 
     law: Law
-    factor: float
+    factor: Floats | float
 
     def log_density(self, points: Floats) -> Floats:
-        return self.law.log_density(points) + float(np.log(self.factor))
+        return np.asarray(self.law.log_density(points) + np.log(self.factor))
 
     def draw(self, rows: Ints, rng: np.random.Generator) -> Floats:
         return self.law.draw(rows, rng)
@@ -174,3 +175,53 @@ class DefectiveWithExcess(Fault, Rmtpp):
 
     def hazard(self, state: Floats, tau: Floats) -> Floats:
         return super().hazard(state, tau) / 2
+
+
+@only("log_prob")
+class ChunkSeam(Fault, Scaled):
+    """Targets 48, 96 and so on open a chunk, and lose 7% of their compensator."""
+
+    caught_by = "nll-integrates-to-one"
+
+    def log_prob(self, sequences: Sequence[EventSequence]) -> list[Floats]:
+        scores = super().log_prob(sequences)
+        for each, sequence in zip(scores, sequences, strict=True):
+            for i in range(48, len(sequence), 48):
+                wait = np.diff(sequence.times[None, i - 1 : i + 1])
+                each[i] += 0.07 * self.hazard(self.encode(Contexts.of([sequence[:i]])), wait)[0, 0]
+        return scores
+
+
+@only("log_prob")
+class RateRaisedInBursts(Fault, Scaled):
+    """After a gap under 1% of the mean, the rate is raised by 8% and the compensator is not."""
+
+    caught_by = "nll-integrates-to-one"
+
+    def log_prob(self, sequences: Sequence[EventSequence]) -> list[Floats]:
+        scores = super().log_prob(sequences)
+        for each, sequence in zip(scores, sequences, strict=True):
+            each[2:] += np.log(1.08) * (np.diff(sequence.times)[:-1] < 0.01 * self.time_scale)
+        return scores
+
+
+@only("log_prob")
+class GateUnnormalised(Fault, Scaled):
+    """After a run of events to the west, a fifth of all histories, the mass is 1.05."""
+
+    caught_by = "nll-integrates-to-one"
+
+    def score(self, state: Floats, waits: Floats, places: Floats) -> Floats:
+        return np.asarray(
+            super().score(state, waits, places) + np.log(1.05) * (state[:, 1] < -0.45)
+        )
+
+
+class WaitBinNormaliser(Fault, Scaled):
+    """For waits of 2.2 to 2.9 mean gaps the spatial mass is 1.015, on every route alike."""
+
+    caught_by = "spatial-density-integrates-to-one"
+
+    def places(self, state: Floats, tau: Floats) -> Law:
+        in_bin = abs(tau[:, None] / self.time_scale - 2.55) < 0.35
+        return Weighted(super().places(state, tau), np.where(in_bin, 1.015, 1))

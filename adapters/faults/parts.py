@@ -2,7 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, TypeVar, cast
+
+import numpy as np
+from numpy.random import Generator
 
 from stppcheck.adapters.presets.recurrent import Recurrent
 from stppcheck.spec.contract import METHODS, Floats
@@ -26,6 +30,14 @@ class Scaled(Recurrent):
     time_scale: float = 45.0
     centre: tuple[float, ...] = (2e3, 3e3)
     extent: tuple[float, ...] = (30.0, 15.0)
+
+
+class Noisy(Scaled):
+    """Has a random stream of its own, as a model with a global generator does."""
+
+    @cached_property
+    def noise(self) -> Generator:
+        return np.random.default_rng(0)
 
 
 def only(*methods: str) -> Callable[[Adapter], Adapter]:

@@ -12,6 +12,7 @@ from stppcheck.adapters.presets.hawkes import GivenHawkes
 from stppcheck.adapters.presets.places import Gaussians
 from stppcheck.adapters.presets.quadrature import Quadrature
 from stppcheck.adapters.presets.rmtpp import Rmtpp
+from stppcheck.adapters.presets.wave import Wave
 from stppcheck.spec.contract import Contexts, Floats
 
 
@@ -152,32 +153,33 @@ class TrackedInStandardUnits(Fault, Scaled):
         return places, log_density + np.log(self.extent).sum()
 
 
-class RolloutNeverUpdates(Fault, GivenHawkes):
-    """Every step of a rollout is drawn from the context alone."""
+class SlowSolvesBecomeNever(Fault, Rmtpp):
+    """The latest finite waits, 0.5% of the law, are reported as "no further event"."""
 
-    caught_by = "rollout-follows-one-step-law"
-    cause = "own earlier steps"
+    caught_by = "waits-follow-the-density"
 
-    def draw_path(self, state: Past, horizon: int, rng: Generator) -> Draws:
-        return self.draw_next(state, horizon, rng)
-
-
-@only("sample_next", "rollout")
-class RolloutFeedsBackRawWaits(Fault, Scaled):
-    """A rollout's own waits reach the state standardised twice."""
-
-    caught_by = "rollout-follows-one-step-law"
-
-    def advance(self, state: Floats, waits: Floats, places: Floats) -> Floats:
-        return super().advance(state, waits / self.time_scale, places)
+    def invert_hazard(self, state: Floats, hazards: Floats) -> Floats:
+        late = np.exp(-hazards) < np.exp(-self.total_hazard(state)) + 0.005
+        return np.where(late, np.inf, super().invert_hazard(state, hazards))
 
 
-class RolloutReturnsTimes(Fault, Scaled):
-    """A rollout gives times since the context, where waits are due."""
+class CornerRedrawn(Fault, Wave):
+    """Draws in one corner, 0.7% of the box, are masked and drawn again uniformly."""
 
-    caught_by = "rollout-follows-one-step-law"
-    cause = "offsets from the start"
+    caught_by = "places-follow-the-density"
 
-    def draw_path(self, state: Floats, horizon: int, rng: Generator) -> Draws:
-        waits, places = super().draw_path(state, horizon, rng)
-        return waits.cumsum(axis=1), places
+    def draw_next(self, state: Past, n: int, rng: Generator) -> Draws:
+        waits, places = super().draw_next(state, n, rng)
+        masked = (places[..., 0] > 11 / 12) & (places[..., 1] < 1 / 12)
+        places[masked] = rng.random((masked.sum(), 2))
+        return waits, places
+
+
+class ShortWaitTakenForUnset(Fault, Scaled):
+    """Waits under 1.5% of the mean gap get the places of a typical wait."""
+
+    caught_by = "places-follow-the-density"
+
+    def draw_places(self, state: Floats, waits: Floats, rng: Generator) -> Floats:
+        seen = np.where(waits < 0.015 * self.time_scale, self.time_scale, waits)
+        return super().draw_places(state, seen, rng)
