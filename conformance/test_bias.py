@@ -21,7 +21,8 @@ def test_the_nll_is_unbiased_on_the_data(trial: Trial[Model]) -> None:
     trial.record(abs(bias), limit + doubt)
     if abs(bias) > limit + doubt:
         seen = f"{bias:+.4g} ± {doubt:.1g} nats an event      tolerance {limit}"
-        cause = "the density is not normalised, or the compensator's rule is too coarse"
+        cause = "the compensator is wrong or its rule too coarse"
+        cause = cause if direct else "the density is not normalised; the mass checks say more"
         trial.fail({"NLL − true NLL": seen, "likely cause": cause})
 
 

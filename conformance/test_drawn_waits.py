@@ -35,6 +35,9 @@ def _judge_waits(trial: Trial[Model], points: int) -> None:
         wait_law(model, history, pilot, points * affordable(history), rng)
         for history, pilot in zip(panel.contexts, pilots, strict=True)
     ]
+    # One loosely known law would blur the pooled test, so it is tested on its own alone.
+    widths = np.array([(law.high - law.low).mean() for law in laws])
+    sharp = np.flatnonzero(widths <= 2 * np.median(widths) + 1e-3)
     tests, causes = {}, {}
     for method in filter(model.has, ("rollout", "sample_next")):
         waits = [draws.split_pilot(each)[1][:, -1] for each in draws.sample(trial, method)]
@@ -46,10 +49,14 @@ def _judge_waits(trial: Trial[Model], points: int) -> None:
         singles = trial.shared(draws.singles, method)[:, -1]
         one_at_a_time = uniform(*laws[0].pit(singles, rng.random(len(singles)))).about("with n = 1")
         tests[method] = strongest(
-            [uniform(*np.hstack(pits)), strongest([*each_context, one_at_a_time])]
+            [
+                uniform(*np.hstack([pits[k] for k in sharp])),
+                strongest([*each_context, one_at_a_time]),
+            ]
         )
         causes[method] = _likely_cause(laws, waits, model.preset.defective)
-        trial.detectable = f"{_detectable_scale(trial, laws, waits):.1%} in the scale of the wait"
+        smallest = _detectable_scale(trial, [laws[k] for k in sharp], [waits[k] for k in sharp])
+        trial.detectable = f"{smallest:.1%} in the scale of the wait"
     statistics.judge(trial, tests, causes)
 
 

@@ -159,6 +159,7 @@ def assert_unit_mass(
             ),
         }
         if not excused:
+            trial.residual, trial.tolerance = abs(mass.value - 1), tolerance
             trial.fail(details)
         doubt = Inconclusive(excused, details)
     if doubt or not margins:

@@ -73,15 +73,18 @@ class Preset:
         return self._has[method]
 
     def log_prob(self, sequences: Sequence[EventSequence]) -> list[Floats]:
-        """Per sequence (n,): log λ(t_i, s_i) − ΔΛ_i, and NaN below `min_history`."""
-        result = self._call("log_prob", sequences)
-        parts = _parts("log_prob", result, len(sequences), "one array for each sequence")
-        scores = [
-            _array("log_prob", part, "(n,) for a sequence of n events", len(sequence))
-            for part, sequence in zip(parts, sequences, strict=True)
-        ]
+        """Per sequence (n,): log λ(t_i, s_i) − ΔΛ_i, and NaN below `min_history`.
+
+        The adapter never sees a sequence that is too short to have a target.
+        """
+        first, scores = self.min_history, [np.empty(len(each)) for each in sequences]
+        scored = [k for k, each in enumerate(scores) if len(each) > first]
+        result = self._call("log_prob", [sequences[k] for k in scored]) if scored else []
+        parts = _parts("log_prob", result, len(scored), "one array for each sequence")
+        for k, part in zip(scored, parts, strict=True):
+            scores[k] = _array("log_prob", part, "(n,) for a sequence of n events", len(scores[k]))
         for each in scores:
-            each[: self.min_history] = np.nan
+            each[:first] = np.nan
         return scores
 
     def total_log_prob(self, sequences: Sequence[EventSequence]) -> Floats:

@@ -49,4 +49,7 @@ integrals:
   # Draws that do not fit it are held against a second one, from this many times the points.
   errors_in_a_law: 4
   second_law: 4
+  # A law with a larger relative error than this gets up to this many times its points.
+  rough_law: 0.005
+  rough_law_points: 6
   unseen_mass: 3.0e-4

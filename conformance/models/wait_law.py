@@ -98,14 +98,17 @@ def _by_wait(integrand: Integrand, pilot: Floats, points: float, rng: Generator)
     chart, share = integrand.chart, 0.01
     hints = np.vstack([integrand.hints(RULES["first_search"], rng), pilot[: int(points) // 16]])
     cubature = chart.cubature(integrand.log_density, hints, rng)
-    # The estimate takes about two points for each one that the refinement took.
-    while (
-        cubature.refine(share, RULES["most_points"])
-        and 3 * len(cubature.points) < points
-        and share > 1e-6
-    ):
+    while True:
+        going = cubature.refine(share, RULES["most_points"]) and share > 1e-6
+        # An estimate takes about two points for each one that the refinement took.
+        spent = 3 * len(cubature.points) / points
+        if spent > 1 or not going:
+            masses = cubature.estimate(share)
+            is_rough = np.sqrt(masses.cautious.sum()) > RULES["rough_law"] * masses.mass.sum()
+            if not (going and is_rough and spent < RULES["rough_law_points"]):
+                break
         share /= 1.6
-    masses, edges = cubature.estimate(share), chart.edges[-1][1:]
+    edges = chart.edges[-1][1:]
     slab = np.searchsorted(edges, (masses.low[:, -1] + masses.high[:, -1]) / 2)
     mass, variance = (
         np.bincount(slab, each, len(edges)).cumsum() for each in (masses.mass, masses.cautious)
