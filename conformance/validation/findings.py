@@ -1,7 +1,7 @@
 """What validation found. The terminal, the JSON output and `compare` all read these."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from reprlib import Repr
@@ -137,8 +137,18 @@ class Validation:
         sizes = {"file": self.files, "error": self.errors, "warning": self.warnings}
         totals = [f"{len(each)} {name}{'s' * (len(each) != 1)}" for name, each in sizes.items()]
         verdict = f"{'passed' if self.passed else 'FAILED'}: {', '.join(totals)}"
-        blocks = [*map(str, self.errors + self.warnings), _printable(unchecked), verdict]
-        return "\n\n".join(filter(None, blocks))
+        blocks = [*map(str, self.errors), *_once_each(self.warnings), _printable(unchecked)]
+        return "\n\n".join(filter(None, [*blocks, verdict]))
+
+
+def _once_each(warnings: Iterable[Finding]) -> Iterator[str]:
+    """A warning that many files share is shown once, so that it does not bury the errors."""
+    alike: dict[str, list[Finding]] = {}
+    for each in warnings:
+        alike.setdefault(str(replace(each, file="")), []).append(each)
+    for first, *others in alike.values():
+        more = f" (and {len(others)} more; see --format json)" if others else ""
+        yield str(replace(first, place=first.place + more))
 
 
 def _brief(value: Any) -> str:

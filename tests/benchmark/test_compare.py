@@ -226,3 +226,12 @@ def test_wrong_calls(cli, run, tmp_path):
     assert "crps_exact" in cli("compare", tmp_path, "--metric", "crps_exakt").output
     assert cli("compare", tmp_path, "--format=csv", "--out=table.csv").exit_code == 0
     assert Path("table.csv").read_text().startswith("kind,dataset,metric")
+
+
+def test_scores_that_only_one_preset_has_share_a_table(run):
+    folders = run("a", 1.0, sections="temporal,samples", K=8), run("b", 2.0)
+    *rankings, last = FORMATS["text"](compare(*folders)).split("\n\n")
+    assert "scores that only one preset has" in last
+    assert "Sample CRPS" in last
+    assert "Threshold-weighted CRPS" not in last
+    assert any("Threshold-weighted CRPS" in each for each in rankings)

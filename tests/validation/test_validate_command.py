@@ -123,3 +123,13 @@ def test_no_heavy_library_is_imported(originals):
         "assert not {'scipy', 'numba', 'pandas', 'torch'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, originals, originals / "test.jsonl"], check=True)
+
+
+def test_a_warning_that_several_files_share_is_printed_once(results):
+    alone = validate(results).warnings
+    shutil.copytree(results, results.parent / "twice/a")
+    shutil.copytree(results, results.parent / "twice/b")
+    twice = validate(results.parent / "twice")
+    assert len(twice.warnings) == 2 * len(alone) > 0
+    assert str(twice).count("warning ") == str(validate(results)).count("warning ")
+    assert "(and 1 more; see --format json)" in str(twice)

@@ -49,15 +49,34 @@ def _dataset_tables(dataset: DataSet) -> Iterator[Table]:
         ["preset", "tier", "certificate", "why"],
         [[each.preset, each.tier, each.certificate, each.reason or ""] for each in dataset.presets],
     )
+    header = ["rank", "preset", "mean ± sd", "n", "less the best [interval]", "resolved", "note"]
+    unopposed = []
     for ranking in dataset.rankings:
-        metric = metrics()[ranking.metric]
-        shown = {"tier": ", {} tier", "c": ", c = {}", "h": ", h = {}"}
-        under = "".join(shown.get(key, "").format(each) for key, each in ranking.conditions.items())
-        yield Table.of(
-            f"{dataset.name}: {metric.title}{under} ({metric.direction} is better)",
-            ["rank", "preset", "mean ± sd", "n", "less the best [interval]", "resolved", "note"],
-            [_row(cell, ranking) for cell in ranking.cells],
-        )
+        first, *others = ranking.cells
+        if others or first.reason:
+            yield Table.of(
+                f"{dataset.name}: {_title(ranking)}",
+                header,
+                [_row(cell, ranking) for cell in ranking.cells],
+            )
+        else:
+            unopposed.append([_title(ranking), first.preset, _value(first), str(first.n)])
+    yield Table.of(
+        f"{dataset.name}: scores that only one preset has",
+        ["metric", "preset", "mean ± sd", "n"],
+        unopposed,
+    )
+
+
+def _title(ranking: Ranking) -> str:
+    metric = metrics()[ranking.metric]
+    shown = {"tier": ", {} tier", "c": ", c = {}", "h": ", h = {}"}
+    under = "".join(shown.get(key, "").format(each) for key, each in ranking.conditions.items())
+    return f"{metric.title}{under} ({metric.direction} is better)"
+
+
+def _value(cell: Cell) -> str:
+    return number(cell.mean) + ("" if cell.sd is None else f" ± {cell.sd:.2g}")
 
 
 def _row(cell: Cell, ranking: Ranking) -> list[str]:
@@ -70,11 +89,10 @@ def _row(cell: Cell, ranking: Ranking) -> list[str]:
         beaten_by = ", ".join(str(ranks[each.b]) for each in behind if each.resolved)
         resolved = f"behind {beaten_by}" if beaten_by else "no"
     reasons = dict.fromkeys(filter(None, [cell.reason, *(each.reason for each in behind)]))
-    value = number(cell.mean) + ("" if cell.sd is None else f" ± {cell.sd:.2g}")
     return [
         str(cell.rank or "–"),
         cell.preset,
-        value,
+        _value(cell),
         str(cell.n),
         gap,
         resolved,
