@@ -12,6 +12,18 @@ PAGES = {
     "files": ("file formats", "findings"),
 }
 
+LEGENDS = {
+    "requirements": "A failed MUST fails the run. **Needs** names methods of the "
+    "[contract](../adapters.md), [capabilities](#capabilities) or a [scorer](../scorers.md)'s "
+    "functions. A **tolerance** is given for each precision or kind of likelihood. **Check** is "
+    "the test function in `conformance/`.",
+    "metrics": "The *defined* targets have at least `min_history` events of history; the *common "
+    "set* and the threshold c are those of [evaluate](../evaluate.md). Each metric's worked "
+    "examples are in `spec/vectors/ID.json`.",
+    "files": "The files that [validate](../validate.md) recognises, and the findings that it "
+    "reports. The **identities** are what it recomputes.",
+}
+
 
 def plain(text: str) -> str:
     return re.sub(r"([*<|]|(?<!\w)_|_(?!\w))", r"\\\1", " ".join(text.split()))
@@ -32,6 +44,7 @@ def page(name: str) -> str:
         f"# {name.capitalize()}",
         "Written from `spec/` by `python docs/reference/generate.py`. "
         "`stppcheck explain ID` prints one entry.",
+        LEGENDS[name],
     ]
     entries = chain.from_iterable(KINDS[kind]() for kind in PAGES[name])
     for chapter, members in groupby(entries, lambda each: each.chapter):
