@@ -114,7 +114,7 @@ class SampleSpaceRowsPaired(Fault, Scaled):
 
     def sample_space(self, contexts: Contexts, tau: Floats, n: int, rng: Generator) -> Draws:
         places, log_density = np.empty((len(tau), n, 2)), np.empty((len(tau), n))
-        state, seed = self.encode(contexts), rng.integers(2**62)
+        state, seed = self.encode(contexts), int(rng.integers(2**62))
         for r in range(len(tau)):
             law, noise = self.places(state[[r]], tau[[r]]), np.random.default_rng([seed, r // 2])
             places[[r]], log_density[[r]] = law.draw_tracked(1, n, noise)
