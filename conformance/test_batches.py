@@ -6,11 +6,12 @@ from functools import partial
 import numpy as np
 
 from stppcheck.conformance.engine import requirement
-from stppcheck.conformance.models.agreement import assert_unchanged
+from stppcheck.conformance.models.agreement import Routes, assert_unchanged
 from stppcheck.conformance.models.cases import Case
 from stppcheck.conformance.models.forecasts import Forecast
 from stppcheck.conformance.models.model import Model
 from stppcheck.conformance.models.properties import for_all_cases
+from stppcheck.conformance.models.routes import Estimate
 from stppcheck.conformance.trial import Trial
 from stppcheck.spec.contract import Contexts, Floats, Ints
 
@@ -79,12 +80,15 @@ def test_a_large_query_gets_the_answers_of_small_ones(trial: Trial[Model]) -> No
         values: Floats = getattr(preset, method)(case.contexts, case.waits[:, -1], places)
         return np.log(values) if method == "intensity_grid" else values
 
-    def among_all(method: str, case: Case) -> Floats:
-        return answers(method, np.arange(side**2), case)[:, some]
+    def among_all(method: str, case: Case) -> Estimate:
+        values = answers(method, np.arange(side**2), case)[:, some]
+        # A compensator may be integrated from one wait of the query to the next.
+        room = model.tolerance("compensator").at(values) if method == "cumulative_hazard" else 0.0
+        return Estimate(values, room)
 
     cause = "a large or regular query takes another path: check its chunks, and its mesh's axes"
     for method in model.forecasts(draws=False):
-        both = {
+        both: Routes = {
             f"among {side**2:,}": partial(among_all, method),
             f"among {len(some)}": partial(answers, method, some),
         }
