@@ -15,8 +15,9 @@ PAGES = {
 LEGENDS = {
     "requirements": "A failed MUST fails the run. **Needs** names methods of the "
     "[contract](../adapters.md), [capabilities](#capabilities) or a [scorer](../scorers.md)'s "
-    "functions. A **tolerance** is given for each precision or kind of likelihood. **Check** is "
-    "the test function in `conformance/`.",
+    "functions. **Unless** names those with which a sharper requirement takes over. Of the "
+    "**tolerances**, a preset gets the larger of its `precision`'s and its `nll_kind`'s. "
+    "**Check** is the test function in `conformance/`.",
     "metrics": "The *defined* targets have at least `min_history` events of history; the *common "
     "set* and the threshold c are those of [evaluate](../evaluate.md). Each metric's worked "
     "examples are in `spec/vectors/ID.json`.",
@@ -26,7 +27,9 @@ LEGENDS = {
 
 
 def plain(text: str) -> str:
-    return re.sub(r"([*<|]|(?<!\w)_|_(?!\w))", r"\\\1", " ".join(text.split()))
+    """Escapes what Markdown would take for markup, outside code spans."""
+    span_or_mark = r"(`[^`]*`)|[*<|]|(?<!\w)_|_(?!\w)"
+    return re.sub(span_or_mark, lambda found: found[1] or f"\\{found[0]}", " ".join(text.split()))
 
 
 def section(entry: Explanation) -> str:
