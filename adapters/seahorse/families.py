@@ -1,5 +1,6 @@
 """Which adapter serves a trained model: decided by its parts, so a preset's name never matters."""
 
+from stppcheck.adapters.seahorse.attention import AttentiveFlow
 from stppcheck.adapters.seahorse.factorised import Factorised
 from stppcheck.adapters.seahorse.neural import NeuralClock, NeuralFlow, Njsde
 from stppcheck.adapters.seahorse.nsmpp import Nsmpp
@@ -30,8 +31,10 @@ def adapt(run: Run) -> Trained:
             return Nsmpp(run)
         case ["NeuralSTPPEventModel", "ConditionalGMMSpatial"]:
             return Njsde(run)
-        case ["NeuralSTPPEventModel", "NeuralJumpCNFSpatial" | "NeuralAttnCNFSpatial"]:
+        case ["NeuralSTPPEventModel", "NeuralJumpCNFSpatial"]:
             return NeuralFlow(run)
+        case ["NeuralSTPPEventModel", "NeuralAttnCNFSpatial"]:
+            return AttentiveFlow(run)
         case ["NeuralSTPPEventModel", _]:
             return NeuralClock(run)
         case ["StaticGaussianHawkesEventModel" | "GaussianPoissonEventModel"]:

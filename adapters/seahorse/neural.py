@@ -11,7 +11,7 @@ import torch
 from numpy.random import Generator
 
 from stppcheck.adapters.seahorse.conditional import REMEMBERED, Conditional
-from stppcheck.adapters.seahorse.law import Law, Timing, append, choose
+from stppcheck.adapters.seahorse.law import Law, Timing, choose
 from stppcheck.adapters.seahorse.marching import first_passage, states_at
 from stppcheck.adapters.seahorse.run import INPUTS, Run, Units, array, seeded
 from stppcheck.adapters.seahorse.shortcuts import inspect_layers_once
@@ -127,14 +127,6 @@ class FlowLaw(Dynamics, Law):
         places, density = self._invert(tau[:, None], n, rng)
         return places.reshape(-1, n, 2), density.reshape(-1, n)
 
-    def then(self, waits: Floats, places: Floats) -> Self:
-        now, (before, after) = self.now + waits, self.jump(waits, places)
-        newest = np.column_stack([now, places, before])
-        events = append(self.events, newest)
-        past = np.arange(events.shape[1]) <= self.last[:, None]
-        events = np.where(past[:, :, None], events, newest[:, None])
-        return replace(self, now=now, hidden=after, events=events, last=self.last + 1)
-
     def _invert(self, tau: Floats, n: int, rng: Generator) -> Any:
         flows, history = self._seahorse()
         rows, times = np.indices(tau.shape)[0].repeat(n), (self.now[:, None] + tau).repeat(n)
@@ -225,6 +217,12 @@ class Njsde(Neural):
 class NeuralFlow(Neural):
     spatial_sampler = "exact_inverse_flow"
     breadth = 128
+    flow = FlowLaw
+
+    def rollout(
+        self, contexts: Contexts, n: int, horizon: int, rng: Generator
+    ) -> tuple[Floats, Floats]:
+        raise NotImplementedError("each draw goes through the whole history, so nothing is carried")
 
     def law(self, contexts: Contexts) -> Law:
         paths = self.encode(contexts.sequences)
@@ -236,7 +234,7 @@ class NeuralFlow(Neural):
         )
         starts = np.cumsum([0, *map(len, paths)])[contexts.row, None]
         index = starts + np.minimum(np.arange(contexts.last.max() + 1), contexts.last[:, None])
-        return FlowLaw(self.run, *_latest(paths, contexts), events[index], contexts.last)
+        return self.flow(self.run, *_latest(paths, contexts), events[index], contexts.last)
 
 
 def _follow(path: list[_Encoded], events: list[tuple[float, ...]]) -> bool:

@@ -7,9 +7,11 @@ import pytest
 from scipy import stats
 
 from stppcheck.adapters.loader import load_preset
+from stppcheck.reference_impl.data import unit_examples
 from stppcheck.spec.contract import Contexts
 
 torch = pytest.importorskip("torch")
+pytest.importorskip("seahorse")
 
 CONDITIONAL = [
     *("rmtpp_gmm", "thp_gmm", "hawkes_gmm", "selfcorrecting_gmm", "poisson_tvcnf", "hawkes_cnf"),
@@ -99,7 +101,7 @@ def test_a_run_on_standardised_data_is_in_raw_units_too(fitted, name, monkeypatc
     assert preset.intensity_grid(contexts, tau, points) == pytest.approx(joint, rel=1e-2)
 
 
-@pytest.mark.parametrize("name", [*CONDITIONAL, FLOW])
+@pytest.mark.parametrize("name", CONDITIONAL)
 def test_a_carried_state_is_the_state_of_the_longer_history(fitted, name):
     adapter = fitted(name).adapter
     sequences, units = short(fitted(name)), adapter.units
@@ -159,6 +161,24 @@ def test_a_grid_gives_the_densities_of_its_points(fitted, name, reach):
         preset.spatial_log_density(contexts, tau, grid[:, order]),
         rtol=1e-5,
     )
+
+
+def test_places_that_share_a_history_get_the_attentive_flows_own_density():
+    adapter = load_preset("seahorse:neural_attncnf", [unit_examples()[0][:5]]).adapter
+    decoder, rng = adapter.model.event_model.spatial_decoder, np.random.default_rng(0)
+    # Attention starts switched off, and brief training leaves it so.
+    for name, weights in decoder.odefunc.named_parameters():
+        scale = 1.0 if "attn_gates" in name else 0.05
+        weights += torch.tensor(rng.normal(scale=scale, size=weights.shape), dtype=torch.float32)
+    histories, tau = [adapter.examples[0][:n] for n in (4, 2)], np.array([0.5, 1.0])
+    places, tracked = adapter.sample_space(Contexts.of(histories), tau, 50, rng)
+    density = adapter.spatial_log_density(Contexts.of(histories), tau, places)
+    np.testing.assert_allclose(tracked, density, atol=5e-3)
+    scores = adapter.log_prob([histories[0].then(tau[0], places[0, k]) for k in (0, 30, 49)])
+    wait = Contexts.of(histories[:1]), tau[:1, None]
+    timing = np.log(adapter.ground_intensity(*wait)) - adapter.cumulative_hazard(*wait)
+    expected = timing[0] + density[0, [0, 30, 49]]
+    np.testing.assert_allclose([each[-1] for each in scores], expected, atol=3e-4)
 
 
 def test_large_calls_are_tiled_without_a_seam(fitted, monkeypatch):
