@@ -7,8 +7,9 @@ import numpy as np
 from numpy.random import Generator
 
 from stppcheck.adapters.presets.events import EVERYTHING, Past
-from stppcheck.adapters.presets.model import NEGLIGIBLE, Model, blocks
+from stppcheck.adapters.presets.model import NEGLIGIBLE, Model
 from stppcheck.adapters.presets.places import Gaussians, Law, Superposition, choose, inside, log
+from stppcheck.reference_impl.batches import blocks
 from stppcheck.spec.contract import Contexts, EventSequence, Floats, Ints
 
 

@@ -12,22 +12,15 @@ from numpy.random import Generator
 
 from stppcheck.adapters.presets.events import Past
 from stppcheck.adapters.presets.places import Law
+from stppcheck.reference_impl.batches import blocks
 from stppcheck.reference_impl.files import write_text
 from stppcheck.spec.contract import Box, Contexts, EventSequence, Floats, NllKind, Precision
 
-# Numbers in a block's largest array: it fits the processor's cache, and bounds the memory.
-BLOCK = 2**16
 # A weight below this share of its start is lost in rounding, and its event is left out.
 NEGLIGIBLE = 1e-16
 PARAMETERS_FILE = "parameters.json"
 
 State = TypeVar("State", Past, Floats)
-
-
-def blocks(count: int, cost: int) -> Iterator[slice]:
-    """Slices that cover `count` items, each item taking `cost` numbers of a block."""
-    step = max(BLOCK // max(cost, 1), 1)
-    return (slice(start, start + step) for start in range(0, count, step))
 
 
 class Model(ABC, Generic[State]):
@@ -111,8 +104,8 @@ class Model(ABC, Generic[State]):
         state = self.encode(contexts)
         waits, places = np.empty((len(state), n)), np.empty((len(state), n, 2))
         for rows in blocks(len(state), self.width(state) + n):
-            for draws in blocks(n, 1):
-                count = len(range(n)[draws])
+            for draws in blocks(n):
+                count = draws.stop - draws.start
                 waits[rows, draws], places[rows, draws] = self.draw_next(state[rows], count, rng)
         return waits, places
 
@@ -122,7 +115,7 @@ class Model(ABC, Generic[State]):
         places, log_density = np.empty((len(tau), n, 2)), np.empty((len(tau), n))
         for state, rows, draws in self._tiles(self.encode(contexts), n):
             drawn = self.places(state, tau[rows]).draw_tracked(
-                len(state), len(range(n)[draws]), rng
+                len(state), draws.stop - draws.start, rng
             )
             places[rows, draws], log_density[rows, draws] = drawn
         return places, log_density

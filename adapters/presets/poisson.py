@@ -7,8 +7,9 @@ import numpy as np
 from numpy.random import Generator
 
 from stppcheck.adapters.presets import fitting
-from stppcheck.adapters.presets.model import Model, blocks
+from stppcheck.adapters.presets.model import Model
 from stppcheck.adapters.presets.places import Gaussians
+from stppcheck.reference_impl.batches import blocks
 from stppcheck.spec.contract import Contexts, EventSequence, Floats
 
 

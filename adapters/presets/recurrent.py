@@ -8,8 +8,9 @@ import numpy as np
 from numpy.random import Generator
 
 from stppcheck.adapters.presets.events import Past
-from stppcheck.adapters.presets.model import NEGLIGIBLE, Model, blocks, simulate
+from stppcheck.adapters.presets.model import NEGLIGIBLE, Model, simulate
 from stppcheck.adapters.presets.places import Gaussians, Law
+from stppcheck.reference_impl.batches import blocks
 from stppcheck.spec.contract import Contexts, EventSequence, Floats
 
 # The place's three Gaussians, in standard units. Rows: the three state values, the squashed wait

@@ -13,8 +13,9 @@ from scipy.special import ndtr, ndtri
 
 from stppcheck.adapters.presets.events import Past
 from stppcheck.adapters.presets.exciting import ExponentialKernel
-from stppcheck.adapters.presets.model import blocks, parameters, simulate
+from stppcheck.adapters.presets.model import parameters, simulate
 from stppcheck.adapters.presets.places import Gaussians, Uniform, inside, log
+from stppcheck.reference_impl.batches import blocks
 from stppcheck.spec.contract import Box, EventSequence, Floats, Ints
 from stppcheck.spec.errors import InputError
 

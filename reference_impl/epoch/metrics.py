@@ -6,12 +6,12 @@ from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
+from stppcheck.reference_impl.batches import blocks
 from stppcheck.reference_impl.epoch.crps import crps_against_draws, to_cell_middles
 from stppcheck.reference_impl.epoch.data import EpochPredictionData
 from stppcheck.reference_impl.epoch.fields import checked_level, settle
 from stppcheck.reference_impl.epoch.requirements import MetricRequirements
 from stppcheck.reference_impl.scoring import crps_empirical
-from stppcheck.reference_impl.scoring.arrays import blocks
 from stppcheck.spec.errors import InputError
 from stppcheck.spec.metric import metrics
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from stppcheck.reference_impl.batches import blocks
 from stppcheck.reference_impl.data import as_sequences
 from stppcheck.reference_impl.epoch.batch import Batch
 from stppcheck.reference_impl.epoch.data import EpochPredictionData, merge_epoch_prediction_data
@@ -65,10 +66,10 @@ class NextWaitPredictor:
     def _rows(
         self, model: Model, contexts: Contexts, requirements: PredictionRequirements, key: Any
     ) -> EpochPredictionData:
-        size, parts = block_size(model, SUMMARY_DRAWS), []
-        for start in range(0, len(contexts), size):
-            block = contexts.take(slice(start, start + size))
-            summary_rng, rng = np.random.default_rng(seed_of(key, start)).spawn(2)
+        parts = []
+        for rows in blocks(len(contexts), limit=block_size(model, SUMMARY_DRAWS)):
+            block = contexts.take(rows)
+            summary_rng, rng = np.random.default_rng(seed_of(key, rows.start)).spawn(2)
             law = _WaitLaw(model, block, self.threshold, summary_rng)
             times = block.events(1)[0] if requirements.fields.coordinate else None
             parts.append(materialise(law, requirements, rng, coordinate=times))

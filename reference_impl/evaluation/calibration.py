@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from stppcheck.reference_impl.batches import batches
+from stppcheck.reference_impl.batches import blocks
 from stppcheck.reference_impl.evaluation.cells import Cells
 from stppcheck.reference_impl.evaluation.forecast import CELLS, Forecast, draws_by_cells
 from stppcheck.reference_impl.evaluation.grids import inside
@@ -28,7 +28,7 @@ def grid_side(model: Model) -> int:
 def spatial(forecast: Forecast, places: Floats, box: Box, rng: Generator) -> dict[str, Floats]:
     model, side = forecast.model, grid_side(forecast.model)
     pit, mass = np.empty((2, len(places)))
-    for rows in batches(np.full(len(places), side**2), 4 * POINTS_A_CALL):
+    for rows in blocks(len(places), side**2, 4 * POINTS_A_CALL):
         part = forecast.take(np.arange(rows.start, rows.stop))
         if draws_by_cells(model):
             cells = part.cells

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.random import Generator
 
-from stppcheck.reference_impl.batches import batches
+from stppcheck.reference_impl.batches import blocks
 from stppcheck.reference_impl.evaluation.capabilities import SPEC
 from stppcheck.reference_impl.evaluation.cells import Cells
 from stppcheck.reference_impl.evaluation.grids import gauss_rule
@@ -88,7 +88,7 @@ class Forecast:
             return self._place_at_nodes(waits, places, rng)
         rows, columns = np.nonzero(np.isfinite(waits))
         limit = block_size(self.model, 1) if draws_by_cells(self.model) else SINGLE_DRAWS_A_CALL
-        for part in batches(np.ones(len(rows)), limit):
+        for part in blocks(len(rows), limit=limit):
             contexts, tau = self.contexts.take(rows[part]), waits[rows[part], columns[part]]
             if draws_by_cells(self.model):
                 drawn = self._cells(contexts, tau, CELLS["marginal"]).sample(1, rng)

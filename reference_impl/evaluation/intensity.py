@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from stppcheck.reference_impl.batches import batches
+from stppcheck.reference_impl.batches import blocks
 from stppcheck.reference_impl.evaluation.grids import area, box_around, cell_centres, inside
 from stppcheck.reference_impl.evaluation.model import POINTS_A_CALL, Model
 from stppcheck.reference_impl.evaluation.summaries import (
@@ -121,7 +121,7 @@ def _surfaces(
 ) -> Iterator[Surfaces]:
     slices = GRID["slices"]
     indices = [i for i, each in enumerate(test) if len(each) > first]
-    for group in batches(np.full(len(indices), slices * len(points)), 4 * POINTS_A_CALL):
+    for group in blocks(len(indices), slices * len(points), 4 * POINTS_A_CALL):
         sequences = [test[i] for i in indices[group]]
         spans = [
             np.linspace(each.times[first - 1], each.times[-1], slices + 2) for each in sequences

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from stppcheck.reference_impl.batches import batches, spread
+from stppcheck.reference_impl.batches import blocks, spread
 from stppcheck.reference_impl.evaluation.capabilities import SPEC, capable
 from stppcheck.reference_impl.evaluation.grids import area, gauss_rule, tensor_points
 from stppcheck.reference_impl.preset import Preset
@@ -82,7 +82,7 @@ class Model:
         nodes, weights = gauss_rule(order)
         points = tensor_points(box, nodes)
         weights = area(box) * tensor_points(((0, 1),) * len(box), weights).prod(axis=1)
-        groups = batches(np.full(len(tau), len(points)), POINTS_A_CALL)
+        groups = blocks(len(tau), len(points), POINTS_A_CALL)
         return np.concatenate(
             [self.intensity(contexts.take(rows), tau[rows], points) @ weights for rows in groups]
         )
@@ -127,5 +127,5 @@ def _in_batches(
     points: Floats,
 ) -> Floats:
     points = np.broadcast_to(points, (len(tau), *points.shape[-2:]))
-    groups = batches(np.full(len(tau), points.shape[1]), POINTS_A_CALL)
+    groups = blocks(len(tau), points.shape[1], POINTS_A_CALL)
     return np.concatenate([method(contexts.take(rows), tau[rows], points[rows]) for rows in groups])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from stppcheck.reference_impl.batches import batches
+from stppcheck.reference_impl.batches import batches, blocks
 from stppcheck.reference_impl.evaluation.forecast import Forecast, block_size
 from stppcheck.reference_impl.evaluation.grids import inside
 from stppcheck.reference_impl.evaluation.model import Model, checked
@@ -89,7 +89,7 @@ def of_every_target(model: Model, sequences: Sequence[EventSequence]) -> Floats:
         return own_nll(model, sequences)
     contexts = Contexts.before_targets(sequences, model.preset.min_history)
     scores = [np.empty(0)]
-    for rows in batches(np.ones(len(contexts)), block_size(model, 1)):
+    for rows in blocks(len(contexts), limit=block_size(model, 1)):
         waits, places = (part := contexts.take(rows)).targets()
         scores.append(terms(Forecast(model, part, waits, 0.0), places, None)["nll_v1"])
     return np.concatenate(scores)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from stppcheck.reference_impl.batches import batches, spread
+from stppcheck.reference_impl.batches import blocks, spread
 from stppcheck.reference_impl.evaluation import generative
 from stppcheck.reference_impl.evaluation.capabilities import SPEC
 from stppcheck.reference_impl.evaluation.forecast import Sampler
@@ -39,7 +39,7 @@ def section(
     rows: list[dict[str, Any]] = []
     kept = []
     watch.begin("rollouts", len(contexts))
-    for block in batches(np.full(len(contexts), paths * horizon), SPEC["blocks"]["rollout_draws"]):
+    for block in blocks(len(contexts), paths * horizon, SPEC["blocks"]["rollout_draws"]):
         part, seq, last = contexts.take(block), contexts.row[block], contexts.last[block]
         rng = derive_rng(plan.settings.seed, model.name, "rollout", seq[0], last[0] + 1)
         generated = generated_paths(*Sampler(model).rollout(part, paths, horizon, rng))

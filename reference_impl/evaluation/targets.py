@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from stppcheck.reference_impl.batches import batches, spread
+from stppcheck.reference_impl.batches import blocks, spread
 from stppcheck.reference_impl.evaluation import calibration, nll, predictive, samples, temporal
 from stppcheck.reference_impl.evaluation.forecast import Forecast, block_size
 from stppcheck.reference_impl.evaluation.grids import box_around
@@ -62,7 +62,7 @@ class Targets:
             with watch.timing("nll"):
                 self._own_likelihood(defined)
         draws = -(-plan.draws // plan.stride)
-        for block in batches(np.ones(len(defined)), block_size(self.model, draws)):
+        for block in blocks(len(defined), limit=block_size(self.model, draws)):
             index = defined[block]
             contexts, waits = self.contexts.take(index), self.rows["wait"][index]
             forecast = Forecast(self.model, contexts, waits, plan.horizon)

@@ -1,6 +1,5 @@
-"""What the scoring functions share: checked arguments, and rows in cache-sized blocks."""
+"""The checked arguments of the scoring functions."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,9 +8,6 @@ from numpy.typing import NDArray
 from stppcheck.spec.errors import InputError
 
 Numbers = NDArray[Any]
-
-# 512 KiB of float64, so that a block stays in a core's own cache from one pass to the next.
-BLOCK_ELEMENTS = 2**16
 
 
 def numbers(name: str, value: Any) -> Numbers:
@@ -45,8 +41,3 @@ def number(name: str, value: Any) -> float:
     if array.ndim or np.isnan(array):
         raise InputError(f"{name} must be one number; got {value!r}")
     return float(array)
-
-
-def blocks(rows: int, row_size: int) -> Iterator[slice]:
-    step = max(BLOCK_ELEMENTS // max(row_size, 1), 1)
-    return (slice(start, start + step) for start in range(0, rows, step))

@@ -10,7 +10,8 @@ The errors do not hold the common offset of x and y, so nothing cancels on a clo
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stppcheck.reference_impl.scoring.arrays import Numbers, blocks, number, shaped
+from stppcheck.reference_impl.batches import blocks
+from stppcheck.reference_impl.scoring.arrays import Numbers, number, shaped
 from stppcheck.spec.contract import Floats
 
 

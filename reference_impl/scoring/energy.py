@@ -6,7 +6,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stppcheck.reference_impl.scoring.arrays import blocks, shaped
+from stppcheck.reference_impl.batches import blocks
+from stppcheck.reference_impl.scoring.arrays import shaped
 from stppcheck.spec.contract import Floats
 
 Kernel = Callable[[Floats, Floats, Floats], None]

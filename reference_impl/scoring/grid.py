@@ -4,7 +4,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
-from stppcheck.reference_impl.scoring.arrays import Numbers, blocks, number, shaped
+from stppcheck.reference_impl.batches import blocks
+from stppcheck.reference_impl.scoring.arrays import Numbers, number, shaped
 from stppcheck.spec.contract import Floats, Ints
 from stppcheck.spec.errors import InputError
 

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from stppcheck.reference_impl.scoring.arrays import blocks, numbers, shaped
+from stppcheck.reference_impl.batches import blocks
+from stppcheck.reference_impl.scoring.arrays import numbers, shaped
 from stppcheck.spec.contract import Floats
 
 

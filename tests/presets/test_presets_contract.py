@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from stppcheck.adapters.loader import BUILT_IN, load_preset
-from stppcheck.adapters.presets import model as machinery
+from stppcheck.reference_impl import batches
 from stppcheck.spec.contract import METHODS, Contexts, EventSequence
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -165,7 +165,7 @@ def test_only_the_history_matters(preset, monkeypatch):
         return np.hstack([joint, preset.cumulative_hazard(contexts, waits[rows, None])])
 
     together = forecast(contexts, slice(None))
-    monkeypatch.setattr(machinery, "BLOCK", 7)
+    monkeypatch.setattr(batches, "IN_CACHE", 7)
     alone = [forecast(Contexts.of([each]), [row])[0] for row, each in enumerate(contexts)]
     np.testing.assert_allclose(
         together, alone, rtol=1e-5 if preset.name in ("windowed", "ode") else 1e-11
