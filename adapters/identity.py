@@ -7,35 +7,54 @@ an adapter keeps its hashes when it is copied elsewhere.
 import dis
 import hashlib
 import os
+import re
 import sys
 from argparse import Namespace
-from collections import deque
+from array import array
+from collections import UserDict, deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from numbers import Number
 from pathlib import Path
-from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType, SimpleNamespace
+from types import (
+    BuiltinFunctionType,
+    CodeType,
+    FunctionType,
+    MappingProxyType,
+    ModuleType,
+    SimpleNamespace,
+)
 from typing import Any
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 
 from stppcheck.spec.errors import AdapterError
 
 # A file of these kinds that the adapter names may be read only when it is first needed.
 WEIGHT_SUFFIXES = (
     *(".npy", ".npz", ".pt", ".pth", ".ckpt", ".safetensors", ".h5", ".onnx"),
-    *(".pkl", ".pickle", ".joblib", ".json", ".yaml", ".yml", ".toml"),
+    *(".bin", ".mat", ".keras", ".pkl", ".pickle", ".joblib", ".json", ".yaml", ".yml", ".toml"),
 )
+_CACHE = re.compile(r"cache|memo(?!ry)", re.IGNORECASE)
+_DEVICE = re.compile(r"(cpu|cuda|mps)(:\d+)?")
 
 
 class Identity:
-    def __init__(self, adapter: Any) -> None:
+    """`ready` is false before `fit`, when a cached property must not be computed yet."""
+
+    def __init__(self, adapter: Any, ready: bool = True) -> None:
         self._listed = getattr(adapter, "model_files", None)
-        self._home = type(adapter).__module__.partition(".")[0]
+        home = adapter.__name__ if isinstance(adapter, ModuleType) else type(adapter).__module__
+        self._home = home.partition(".")[0]
+        self._literals: set[str] = set()
         self._sources: set[Path] = set()
         self._definitions: list[str] = []
+        self._seen: dict[int, Any] = {}
         self._values = list(self._walk([adapter]))
+        if ready and self._listed is None:
+            self._values += self._walk(list(self._lazy_values()))
 
     @cached_property
     def source(self) -> str | None:
@@ -60,21 +79,26 @@ class Identity:
         return sha256(str(each).encode() for each in (self.files, self.state, *fit))
 
     def _named_files(self) -> set[Path]:
-        names = {os.fspath(each) for each in self._values if isinstance(each, str | Path)}
-        folders = {Path.cwd(), *(path.parent for path in self._sources)}
-        paths = (folder / n for n in names if n.endswith(WEIGHT_SUFFIXES) for folder in folders)
+        """Each name is looked for beside the code, here, and in the folders that it names."""
+        names = self._literals | {str(v) for v in self._values if isinstance(v, str | Path)}
+        files = {name for name in names if name.endswith(WEIGHT_SUFFIXES)}
+        files = {name for name in files if not _CACHE.search(Path(name).name)}
+        starts = {Path.cwd(), *(path.parent for path in self._sources)}
+        folders = starts | {start / name for start in starts for name in names if files}
+        paths = (folder / name for folder in filter(os.path.isdir, folders) for name in files)
         return {path.resolve() for path in paths if os.path.isfile(path)}  # noqa: PTH113
 
     def _walk(self, stack: list[Any]) -> Iterator[Any]:
         """Each number, text, path and array within reach, in a fixed order."""
-        seen: dict[int, Any] = {}
         while stack:
             value = stack.pop()
-            if isinstance(value, float | int | str | Path | Number):
+            if isinstance(value, float | int | str | bytes | bytearray | array | Path | Number):
                 yield value
-            elif id(value) not in seen:
-                seen[id(value)] = value
-                if not isinstance(value, type) and hasattr(type(value), "__array__"):
+            elif id(value) not in self._seen:
+                self._seen[id(value)] = value
+                if isinstance(value, np.ndarray) and value.dtype.kind in "OV":
+                    stack.append(value.tolist())
+                elif not isinstance(value, type) and hasattr(type(value), "__array__"):
                     yield value
                 else:
                     stack.extend(self._parts(value))
@@ -82,8 +106,9 @@ class Identity:
     def _parts(self, value: Any) -> Iterable[Any]:
         if isinstance(value, list | tuple | deque):
             return value
-        if isinstance(value, dict):
-            return value.values()
+        if isinstance(value, dict | UserDict | MappingProxyType | NpzFile):
+            with suppress(Exception):  # an archive that is closed, or holds pickles
+                return list(value.values())
         if isinstance(value, ModuleType):
             return _attributes(vars(value)) if self._claim(value.__name__) else ()
         if isinstance(value, type):
@@ -99,6 +124,14 @@ class Identity:
         if isinstance(value, BuiltinFunctionType | np.ufunc):
             return [value.__name__]
         return _state(value)
+
+    def _lazy_values(self) -> Iterator[Any]:
+        """Cached properties count by their values, whether or not they have been used yet."""
+        for value in self._seen.values():
+            for kind, name in _cached_properties(type(value)):
+                if self._claim(kind.__module__):
+                    with suppress(Exception):  # if the model needs it, a check reports the crash
+                        yield getattr(value, name)
 
     def _claim(self, module_name: str) -> bool:
         """Whether a module is the adapter's own code and no library; notes its file if so."""
@@ -119,13 +152,13 @@ class Identity:
         codes = [function.__code__]
         for code in codes:
             codes += [each for each in code.co_consts if isinstance(each, CodeType)]
-            used += [function.__globals__.get(name) for name in code.co_names]
-            used += [
-                n for n in code.co_consts if isinstance(n, str) and n.endswith(WEIGHT_SUFFIXES)
-            ]
+            self._literals.update(each for each in code.co_consts if isinstance(each, str))
+            steps = list(dis.get_instructions(code))
+            names = (step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
+            used += _attributes({name: function.__globals__.get(name) for name in names})
             # A neighbour that is imported inside a function has not been loaded yet.
             folder = Path(code.co_filename).parent
-            imports = (i.argval for i in dis.get_instructions(code) if i.opname == "IMPORT_NAME")
+            imports = (step.argval for step in steps if step.opname == "IMPORT_NAME")
             neighbours = (folder / f"{name.replace('.', '/')}.py" for name in imports)
             self._sources.update(path.resolve() for path in neighbours if path.is_file())
         return used
@@ -154,12 +187,19 @@ def _is_installed(file: str) -> bool:
 
 
 def _attributes(namespace: Any) -> list[Any]:
-    """A namespace's values, less Python's own notes and the `examples`, which are data."""
+    """A namespace's values, less Python's own notes, caches, and the `examples`, which are data."""
     return [
         value
         for name, value in namespace.items()
-        if name != "examples" and (not str(name).startswith("__") or callable(value))
+        if name != "examples"
+        and (not str(name).startswith("__") or callable(value))
+        and not (isinstance(value, dict) and _CACHE.search(str(name)))
     ]
+
+
+def _cached_properties(kind: type) -> list[tuple[type, str]]:
+    members = ((base, *member) for base in kind.__mro__ for member in vars(base).items())
+    return [(base, name) for base, name, each in members if isinstance(each, cached_property)]
 
 
 def _state(value: Any) -> list[Any]:
@@ -170,27 +210,40 @@ def _state(value: Any) -> list[Any]:
     if kind.__module__.partition(".")[0] in sys.stdlib_module_names and not isinstance(
         value, SimpleNamespace | Namespace
     ):
-        held = []
+        parts = []
         for name in ("__self__", "__func__", "fget", "func", "args", "keywords", "cell_contents"):
             with suppress(AttributeError, ValueError):
-                held.append(getattr(value, name))
-        return held
-    state = object.__getstate__(value)
-    namespaces = state if isinstance(state, tuple) else [state]
-    return [kind, *(each for space in namespaces if space for each in _attributes(space))]
+                parts.append(getattr(value, name))
+        return parts
+    state: Any = object.__getstate__(value)
+    lazy = {name for _, name in _cached_properties(kind)}
+    namespaces = filter(None, state if isinstance(state, tuple) else [state])
+    held = {name: each for space in namespaces for name, each in space.items() if name not in lazy}
+    return [kind, *_attributes(held)]
 
 
 def _spelling(value: Any) -> bytes:
     """Numbers go in as float32, so that the last bits of a derived constant do not count."""
     if isinstance(value, str | Path):
-        is_path = isinstance(value, Path) or os.sep in value
-        return b"" if is_path else str(value).encode(errors="replace")
+        return b"" if _says_where(value) else str(value).encode(errors="replace")
+    if isinstance(value, bytes):
+        return value
     try:
+        if hasattr(value, "detach"):
+            value = value.detach().cpu().to_dense()
+            value = value if value.is_complex() else value.float()
+        numbers = np.asarray(value)
         with np.errstate(all="ignore"):
-            array = value.detach().cpu().float() if hasattr(value, "detach") else value
-            return np.asarray(array).astype("<f4").tobytes()
-    except (TypeError, ValueError, RuntimeError, OverflowError):
+            return numbers.astype("<c8" if numbers.dtype.kind == "c" else "<f4").tobytes()
+    except (AttributeError, TypeError, ValueError, RuntimeError, OverflowError):
         return b""
+
+
+def _says_where(text: str | Path) -> bool:
+    """Whether it names a file or a device, which differ between two runs of one model."""
+    if isinstance(text, Path) or os.sep in text or text.endswith(WEIGHT_SUFFIXES):
+        return True
+    return text == "." or bool(_DEVICE.fullmatch(text)) or os.path.isfile(text)  # noqa: PTH113
 
 
 def _listed_files(listed: Any) -> list[Path]:

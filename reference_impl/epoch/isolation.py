@@ -3,7 +3,6 @@
 torch is looked up and never imported: if nothing has imported it, no model uses it.
 """
 
-import random
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
@@ -12,18 +11,16 @@ from typing import Any
 import numpy as np
 
 from stppcheck.reference_impl.epoch.keys import is_torch_generator
+from stppcheck.reference_impl.seeds import global_streams_kept
 
 
 @contextmanager
 def isolated(model: Any) -> Iterator[None]:
     """Inference mode. Modes, buffers and random streams are put back, also after an exception."""
     with ExitStack() as undo:
-        undo.callback(random.setstate, random.getstate())
-        undo.callback(np.random.set_state, np.random.get_state())
+        undo.enter_context(global_streams_kept())
         holders = _holders(model)
         if torch := sys.modules.get("torch"):
-            gpus = torch.cuda.device_count() if torch.cuda.is_initialized() else 0
-            undo.enter_context(torch.random.fork_rng(devices=range(gpus)))
             undo.enter_context(torch.no_grad())
             for network in [each for each in holders if isinstance(each, torch.nn.Module)]:
                 _enter_inference(network, undo)
@@ -31,16 +28,6 @@ def isolated(model: Any) -> Iterator[None]:
         for holder in holders:
             _keep_generators(holder, undo)
         yield
-
-
-def seed_global_streams(seed: int) -> None:
-    """For use within `isolated`, so that a model which draws from them follows the key."""
-    random.seed(seed)
-    np.random.seed(seed)
-    if torch := sys.modules.get("torch"):
-        torch.default_generator.manual_seed(seed)
-        if torch.cuda.is_initialized():
-            torch.cuda.manual_seed_all(seed)
 
 
 def with_gradients() -> AbstractContextManager[Any]:

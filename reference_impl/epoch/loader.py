@@ -7,7 +7,7 @@ import numpy as np
 
 from stppcheck.reference_impl.epoch.batch import Batch, as_batch
 from stppcheck.reference_impl.epoch.data import EpochPredictionData, merge_epoch_prediction_data
-from stppcheck.reference_impl.epoch.isolation import isolated, seed_global_streams
+from stppcheck.reference_impl.epoch.isolation import isolated
 from stppcheck.reference_impl.epoch.keys import derive_key, seed_of
 from stppcheck.reference_impl.epoch.suite import (
     LOSS,
@@ -17,6 +17,7 @@ from stppcheck.reference_impl.epoch.suite import (
     metric_tag,
 )
 from stppcheck.reference_impl.scoring.arrays import numbers
+from stppcheck.reference_impl.seeds import seed_global_streams
 from stppcheck.spec.errors import InputError
 
 

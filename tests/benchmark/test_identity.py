@@ -1,5 +1,8 @@
 import shutil
 import sys
+import time
+from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -33,6 +36,37 @@ class Model:
 class Model:
     def log_prob(self, sequences): return np.load(HERE / "rate.npy")
 """,
+    "when first needed, from a folder": """
+class Model:
+    folder = HERE / "weights"
+    def log_prob(self, sequences): return np.load(self.folder / "late.npy")
+""",
+    "when first needed, by a computed name": """
+from functools import cached_property
+class Model:
+    @cached_property
+    def rate(self): return np.loadtxt(HERE / f"rate{0}.txt")
+    @cached_property
+    def twin(self): return Model()
+    def log_prob(self, sequences): ...
+""",
+    **{
+        form: f"""
+from types import MappingProxyType
+rate = float(np.loadtxt(HERE / "rate0.txt"))
+class Model:
+    weights = {form}
+    def log_prob(self, sequences): ...
+"""
+        for form in (
+            "np.float64(rate).tobytes()",
+            "np.array([{'rate': rate}])",
+            "np.array([(rate, 'a')], 'f8,U1')",
+            "np.array([1j * rate])",
+            "MappingProxyType({'rate': rate})",
+            "np.load(HERE / 'rates.NPZ'.lower())",
+        )
+    },
     "listed": """
 class Model:
     model_files = [HERE / "rate0.txt"]
@@ -49,6 +83,9 @@ def own_import_path(monkeypatch):
 def train(folder, rate):
     np.savetxt(folder / "rate0.txt", [rate])
     np.save(folder / "rate.npy", rate)
+    np.savez(folder / "rates.npz", rate=rate)
+    (folder / "weights").mkdir(exist_ok=True)
+    np.save(folder / "weights/late.npy", rate)
 
 
 def hashes(path, *fit):
@@ -145,3 +182,64 @@ def test_a_missing_model_file_is_named(tmp_path):
     (tmp_path / "model.py").write_text(HEAD + WAYS_TO_LOAD_WEIGHTS["listed"])
     with pytest.raises(AdapterError, match=r"rate0\.txt, which does not exist"):
         load_preset(tmp_path / "model.py")
+
+
+started = time.time()
+
+
+class Ordinary:
+    def __init__(self, path="rate.npy", log="rate0.txt", device="cpu"):
+        self.path, self.log, self.device, self.started = path, log, device, True
+        self.rng, self._cache = np.random.default_rng(), {}
+
+    @cached_property
+    def rate(self):
+        return np.load(self.path)
+
+    def log_prob(self, sequences):
+        self._cache[len(sequences)] = self.rate * self.rng.random() * self.started
+        np.save("disk_cache.npy", self.rng.random())
+
+
+def test_use_paths_and_devices_do_not_make_another_model(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    train(tmp_path, 1.0)
+    fresh, used = hashes(Ordinary), Ordinary()
+    used.log_prob([])
+    monkeypatch.setitem(globals(), "started", 0.0)
+    assert hashes(used) == fresh
+    assert hashes(Ordinary(str(tmp_path / "rate.npy"), tmp_path / "rate0.txt", "cuda:1")) == fresh
+    assert hashes(Ordinary(Path("rate.npy"))) == fresh
+    train(tmp_path, 2.0)
+    assert hashes(Ordinary) != fresh
+
+
+def test_the_name_that_a_file_is_imported_under_does_not_count(tmp_path):
+    for name in ("one", "two"):
+        (tmp_path / f"{name}.py").write_text("class Model:\n def log_prob(self, s): __name__")
+    assert hashes(tmp_path / "one.py") == hashes(tmp_path / "two.py")
+
+
+@pytest.mark.parametrize("library", ["numpy", "torch"])
+def test_a_fit_on_global_streams_follows_the_seed_and_leaves_them_alone(library):
+    module = pytest.importorskip(library)
+    draw = module.rand if library == "torch" else module.random.rand
+
+    class Careless:
+        def __init__(self):
+            self.start = draw(3)
+
+        def fit(self, train, rng):
+            self.weights = self.start + draw(3)
+
+        def log_prob(self, sequences): ...
+
+    data, following = unit_examples(), []
+    for _ in "12":
+        following.append((hashes(Careless, data, 0), float(draw(1)[0])))
+    (first, after_first), (second, after_second) = following
+    assert first == second
+    assert after_first != after_second
+    assert (
+        load_preset(Careless, data, 1).adapter.start != load_preset(Careless, data).adapter.start
+    ).all()
