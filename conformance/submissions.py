@@ -2,21 +2,23 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from stppcheck.conformance.certificate.record import FILE
 from stppcheck.conformance.certificate.standing import Certificates, Standing
 from stppcheck.conformance.validation import validate
+from stppcheck.conformance.validation.arrays import declared
+from stppcheck.conformance.validation.checks.sections import table
 from stppcheck.conformance.validation.findings import Finding, Validation
 from stppcheck.conformance.validation.readers import read_json, read_npz
 from stppcheck.reference_impl.comparison.outcome import LeftOut
-from stppcheck.reference_impl.comparison.scores import RAW, Run
-from stppcheck.reference_impl.evaluation.summaries import columns_of
+from stppcheck.reference_impl.comparison.ranking import Score
+from stppcheck.reference_impl.comparison.scores import RAW, Run, score, target_set
+from stppcheck.reference_impl.evaluation.summaries import Columns
 from stppcheck.spec.documents import document
 from stppcheck.spec.errors import InputError
 from stppcheck.spec.file_format import file_formats
@@ -27,8 +29,11 @@ _RULES = document("comparison.yaml")
 
 @dataclass(frozen=True)
 class Submission:
+    """Its rows stay on disk until they are scored. `targets` is a name for the set of them."""
+
     folder: Path
     run: Run
+    targets: str
     standing: Standing
     adapter_sha256: str | None
     test_sha256: str | None
@@ -37,28 +42,53 @@ class Submission:
     def named(self, preset: str) -> "Submission":
         return replace(self, run=replace(self.run, preset=preset))
 
+    def scores(self, first_target: int) -> Iterator[Score | None]:
+        """One for each entry of `comparison.yaml`."""
+        arrays = [each["array"] for each in _RULES["scores"] if "array" in each]
+        contexts = read_contexts(self.folder, "defined", "sampled", *arrays)
+        path = self.folder / file_formats()["rollout-rows"].file
+        starts = read_json(path) if "rollout" in self.run.summary and path.exists() else []
+        rollouts = table(sorted(starts, key=itemgetter("seq", "k0")), "rollout", "seq")
+        for entry in _RULES["scores"]:
+            columns = rollouts if entry.get("rows") == "rollouts" else contexts
+            yield score(self.run, entry, columns, first_target)
+
+
+def read_contexts(folder: Path, *more: str) -> Columns:
+    """The arrays `seq` and `target` of a valid result, and those of `more` that it has."""
+    spec = file_formats()["per-context"]
+    return declared(read_npz(folder / spec.file, {"seq", "target", *more}), spec.arrays)
+
 
 def read_submissions(
     paths: Sequence[Path], certificate_paths: Sequence[Path]
 ) -> tuple[list[Submission], list[LeftOut], list[str]]:
     """The sound evaluations, those that are not, and notes for the reader."""
     validation = validate(*paths)
+    summaries = {path.parent: path for path in _files(validation, "evaluation-summary")}
+    beside = filter(Path.is_file, (folder / FILE for folder in summaries))
     certificates = Certificates(
-        [*_files(validation, "certificate"), *_certificate_files(certificate_paths)]
+        [*_files(validation, "certificate"), *beside, *_certificate_files(certificate_paths)]
     )
     invalid, notes = _problems(validation)
     trainings = _trainings(validation, invalid)
     left_out = [LeftOut(str(folder), reason) for folder, reason in invalid.items()]
     submissions = []
-    for path in _files(validation, "evaluation-summary"):
-        if path.parent in invalid:
+    for folder, path in summaries.items():
+        if folder in invalid:
             continue
-        archive = path.with_name("per_context.npz")
-        per_context = read_npz(archive) if archive.exists() else {}
-        if len(per_context.get("target", ())):
-            submissions.append(_submission(path, per_context, certificates, trainings))
+        rows = read_contexts(folder) if (folder / "per_context.npz").exists() else {}
+        if len(rows.get("target", ())):
+            targets = target_set(rows["seq"], rows["target"])
+            submissions.append(_submission(path, targets, certificates, trainings))
         else:
-            left_out.append(LeftOut(str(path.parent), "it has no target rows to be matched by"))
+            left_out.append(LeftOut(str(folder), "it has no target rows to be matched by"))
+    unread = (Path(each.file) for each in validation.unchecked)
+    left_out += [
+        LeftOut(str(path), "a link is not followed: name it as a folder of its own")
+        for path in unread
+        if path.is_symlink() and path.is_dir() and path not in paths
+    ]
     others = Counter(validation.files.values())
     notes += [
         f"{others[each]} × {file_formats()[each].title}: no scores on the common targets to compare"
@@ -92,7 +122,8 @@ def _problems(validation: Validation) -> tuple[dict[Path, str], list[str]]:
     rules = _RULES["findings"]
     invalid: dict[Path, str] = {}
     notes = []
-    for each in validation.errors:
+    # A fatal error may be listed as a symptom of a lesser one.
+    for each in (symptom for error in validation.errors for symptom in (error, *error.related)):
         path = Path(each.file)
         text = f"{each.code} at {each.place or path.name}: {each.message}"
         is_certificate = path.name == FILE or validation.files.get(each.file) == "certificate"
@@ -139,7 +170,7 @@ def _tier(summary: Mapping[str, Any]) -> str:
 
 def _submission(
     path: Path,
-    per_context: Mapping[str, np.ndarray],
+    targets: str,
     certificates: Certificates,
     trainings: Sequence[tuple[Any, bool]],
 ) -> Submission:
@@ -149,16 +180,13 @@ def _submission(
         (summary.get("data", {}).get(split) or {}).get("sha256") for split in ("test", "train")
     )
     standing = certificates.standing(origin, [test, train])
-    rollouts = path.with_name("rollout_rows.json")
-    rows = read_json(rollouts) if "rollout" in summary and rollouts.exists() else []
     run = Run(
         preset=summary["adapter"]["preset"],
         seed=(origin["model_sha256"], summary["provenance"]["seed"]) if origin else path,
         summary=summary,
-        per_context=per_context,
-        rollouts=columns_of(sorted(rows, key=lambda row: (row["seq"], row["k0"]))),
         tier=_tier(summary),
         nll_units=_nll_units(summary, trainings),
         nll_bias=standing.nll_bias,
     )
-    return Submission(path.parent, run, standing, origin and origin["adapter_sha256"], test, train)
+    source = origin and origin["adapter_sha256"]
+    return Submission(path.parent, run, targets, standing, source, test, train)

@@ -28,6 +28,11 @@ def version() -> str:
     return str(document("spec.yaml")["version"])
 
 
+def is_before(first: str, second: str) -> bool:
+    """Of two versions of the spec."""
+    return list(map(int, first.split("."))) < list(map(int, second.split(".")))
+
+
 @dataclass(frozen=True)
 class Needs:
     """Alternative sets of capabilities; any one complete set is enough."""

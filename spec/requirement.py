@@ -24,6 +24,8 @@ class Requirement:
     unless: Needs | None = None
     rationale: str = ""
     parameters: dict[str, float] = field(default_factory=dict)
+    since: str = "1.0"
+    formerly: list[str] = field(default_factory=list)
 
     def applies(self, has: Callable[[str], bool]) -> bool:
         return self.needs.met_by(has) and not (self.unless and self.unless.met_by(has))

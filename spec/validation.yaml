@@ -28,6 +28,10 @@ findings:
       The file is past a limit of size or nesting, holds pickled objects, is not a regular file,
       or is a link that leads out of the folder. It was not loaded.
     advice: Ask for the plain files that the evaluation wrote.
+  - id: newer-format
+    severity: error
+    meaning: The file was written by a later release, in a format that this one does not know.
+    advice: Upgrade stppcheck. Nothing is known to be wrong with the file.
   - id: missing-file
     severity: error
     meaning: A file that belongs to the result is not in its folder.

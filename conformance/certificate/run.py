@@ -21,8 +21,11 @@ from stppcheck.conformance.results import Report, Result
 from stppcheck.reference_impl.data import Splits, fingerprint, read_splits
 from stppcheck.reference_impl.preset import Preset
 from stppcheck.reference_impl.reading import Reading
+from stppcheck.reference_impl.text import shareable, with_home, without_home
 from stppcheck.spec import documents
 from stppcheck.spec.errors import AdapterError
+
+_PATHS = ("adapter", "data", "train", "name")
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,13 @@ class Request:
 
     @classmethod
     def recorded(cls, run: Mapping[str, Any]) -> "Request":
-        return cls(**{**run, "reading": Reading(**run["reading"])})
+        paths = {key: with_home(run[key]) for key in _PATHS if run.get(key)}
+        return cls(**{**run, **paths, "reading": Reading(**run["reading"])})
+
+    def record(self) -> Record:
+        """The paths stay whole, since a re-run needs them, but do not name the user's home."""
+        run = asdict(self)
+        return run | {key: without_home(run[key]) for key in _PATHS if run[key]}
 
     def splits(self) -> Splits:
         splits = read_splits({"data": self.data, "train": self.train}, self.reading)
@@ -109,16 +118,15 @@ def collect(
     results += [Result(each.id, "blocked", details=reason) for each in expected[len(results) :]]
     return sealed(
         {
-            "error": error,
-            **subject,
-            "run": asdict(request),
+            **shareable({"error": error, **subject}),
+            "run": request.record(),
             "created_at": datetime.now(UTC).isoformat(timespec="seconds"),
             "spec": {"version": documents.version(), "sha256": spec_sha256()},
             "versions": {
                 "python": platform.python_version(),
                 **{name: version(name) for name in ("stppcheck", "numpy", "scipy", "hypothesis")},
             },
-            "requirements": [_entry(each) for each in results],
+            "requirements": [shareable(_entry(each)) for each in results],
         }
     )
 

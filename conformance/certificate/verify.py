@@ -12,38 +12,48 @@ from stppcheck.conformance.certificate.record import (
     digest,
 )
 from stppcheck.conformance.validation.readers import Unreadable, read_json
-from stppcheck.conformance.validation.schemas import schema_errors
+from stppcheck.conformance.validation.schemas import schema_errors, too_new
 from stppcheck.spec import documents
+from stppcheck.spec.documents import is_before
 from stppcheck.spec.requirement import Requirement, requirements
 
 # Two machines' quadratures agree on a mean bias far more closely than this, in nats an event.
 _BIAS_AGREEMENT = 1e-4
+# A later spec may word these differently, or offer more of them.
+_OF_ITS_OWN_SPEC = ("reasons", "profiles")
 
 
 def read(path: Path) -> tuple[Any, list[str]]:
-    """The record, and why it is not intact. It may be intact and still not certify."""
+    """The record, and why it is not known to be intact. It may be intact and not certify."""
     try:
         record = read_json(path)
     except Unreadable as error:
         return None, [error.reason]
-    return record, _defects(record)
+    broken = [f"{place}: {message}" for place, message in schema_errors(record, "certificate")]
+    later = too_new(record, "certificate")
+    if not broken and is_before(documents.version(), made := record["spec"]["version"]):
+        later = f"it was made under spec {made}, and this release has {documents.version()}"
+    if later:
+        return record, [f"{later}. Upgrade stppcheck to verify it."]
+    return record, broken or _defects(record)
 
 
-def _defects(record: Any) -> list[str]:
-    if broken := [f"{place}: {message}" for place, message in schema_errors(record, "certificate")]:
-        return broken
+def _defects(record: Record) -> list[str]:
+    """A record is held to the requirements that its version of the spec had."""
     found = [] if record["digest"] == digest(record) else ["the digest does not match the content"]
-    expected = adapter_requirements()
-    if gaps := list(_coverage(record, expected)):
+    version = record["spec"]["version"]
+    is_old = is_before(version, documents.version())
+    expected = [each for each in adapter_requirements() if not is_before(version, each.since)]
+    if gaps := list(_coverage(record, expected, is_old)):
         return found + gaps
-    entries = {each["id"]: each for each in record["requirements"]}
+    entries = {_present_id(each): each for each in record["requirements"]}
     for requirement in expected:
         contradictions = _contradictions(entries[requirement.id], requirement, record["adapter"])
         found += [f"{requirement.id}: {each}" for each in contradictions]
     return found + [
         f"{key} is {record[key]!r}, but the outcomes give {value!r}"
         for key, value in conclusion(record).items()
-        if record[key] != value
+        if record[key] != value and not (is_old and key in _OF_ITS_OWN_SPEC)
     ]
 
 
@@ -53,9 +63,9 @@ def differences(record: Record, again: Record) -> list[str]:
         return [again["error"]]
     before, after = _repeatable(record), _repeatable(again)
     found = [
-        f"{key} was {before.get(key)}, and is now {value}"
+        f"{key} was {before.get(key, 'absent')}, and is now {value}"
         for key, value in after.items()
-        if before.get(key) != value
+        if before.get(key) != value and (key in before or value not in ("pass", "not_applicable"))
     ]
     bias, bias_again = record["nll_bias"] or 0, again["nll_bias"] or 0
     if not math.isclose(bias, bias_again, abs_tol=_BIAS_AGREEMENT):
@@ -67,17 +77,23 @@ def _repeatable(record: Record) -> Record:
     return {
         **{key: value for key, value in (record["adapter"] or {}).items() if key != "name"},
         "the data's sha256": record["data"] and record["data"]["sha256"],
-        **{each["id"]: each["outcome"] for each in record["requirements"]},
+        **{_present_id(each): each["outcome"] for each in record["requirements"]},
     }
 
 
-def _coverage(record: Record, expected: list[Requirement]) -> Iterator[str]:
-    """The installed spec decides what must be there, whichever spec the record names."""
-    listed, known = [each["id"] for each in record["requirements"]], [each.id for each in expected]
-    spec = f"spec {documents.version()}"
+def _present_id(entry: Record) -> str:
+    renamed = (each.id for each in adapter_requirements() if entry["id"] in each.formerly)
+    return next(renamed, str(entry["id"]))
+
+
+def _coverage(record: Record, expected: list[Requirement], is_old: bool) -> Iterator[str]:
+    """An old record may also list requirements that have since been changed or withdrawn."""
+    listed, known = list(map(_present_id, record["requirements"])), [each.id for each in expected]
+    spec = f"spec {record['spec']['version']}"
     yield from (f"{each} of {spec} is missing" for each in known if each not in listed)
     yield from (f"{each} is listed twice" for each in known if listed.count(each) > 1)
-    yield from (f"{each} is no requirement of {spec}" for each in listed if each not in known)
+    if not is_old:
+        yield from (f"{each} is no requirement of {spec}" for each in listed if each not in known)
 
 
 def _contradictions(

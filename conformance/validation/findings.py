@@ -8,6 +8,7 @@ from reprlib import Repr
 from typing import Any
 
 from stppcheck.reference_impl.files import strict
+from stppcheck.reference_impl.text import printable
 from stppcheck.spec.file_format import Severity, finding_codes
 
 # A finding that involves this explains every later one in its folder.
@@ -159,5 +160,4 @@ def _brief(value: Any) -> str:
 
 def _printable(lines: Iterable[str]) -> str:
     """Names and keys come from strangers, and must not move the cursor or forge a line."""
-    escaped = ("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in lines)
-    return "\n".join(line.rstrip() for line in escaped)
+    return "\n".join(printable(line).rstrip() for line in lines)

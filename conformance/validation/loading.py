@@ -10,9 +10,9 @@ from typing import Any
 from stppcheck.conformance.validation import arrays, readers
 from stppcheck.conformance.validation.agreement import json_path
 from stppcheck.conformance.validation.discovery import candidates, recognise
-from stppcheck.conformance.validation.findings import Finding
+from stppcheck.conformance.validation.findings import EVERYTHING, Finding
 from stppcheck.conformance.validation.folder import File
-from stppcheck.conformance.validation.schemas import schema_errors
+from stppcheck.conformance.validation.schemas import schema_errors, too_new
 
 _READERS: dict[str, Callable[[Path], Any]] = {
     ".json": readers.read_json,
@@ -51,6 +51,9 @@ def conforming(file: File) -> tuple[File, list[Finding]]:
     if specs:
         errors = arrays.structure_errors(file.content, specs)
     elif file.format.encoding == "json" and file.format.schema:
+        if reason := too_new(file.content, file.format.id):
+            finding = file.finding("newer-format", ("format_version",), reason, involves=EVERYTHING)
+            return replace(file, content=None), [finding]
         errors = schema_errors(file.content, file.format.id, json_path(file.root))
     else:
         errors = iter(())

@@ -6,7 +6,7 @@ import json
 import math
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -84,14 +84,15 @@ def read_npy(path: Path) -> NDArray[Any]:
         return _array(file.read())
 
 
-def read_npz(path: Path) -> Arrays:
-    """Each array by its name, read-only."""
+def read_npz(path: Path, only: Collection[str] | None = None) -> Arrays:
+    """Each array by its name, read-only; or `only` those of these names."""
     with _opened(path, "array_bytes") as file, zipfile.ZipFile(file) as archive:
         members = archive.infolist()
         _within("arrays", len(members), "arrays")
         _within("array_bytes", sum(each.file_size for each in members), "bytes decompressed")
+        named = [(each.filename.removesuffix(".npy"), each) for each in members]
         return without_repeated_keys(
-            [(each.filename.removesuffix(".npy"), _member(archive, each)) for each in members]
+            [(name, _member(archive, each)) for name, each in named if only is None or name in only]
         )
 
 

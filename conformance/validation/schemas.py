@@ -20,6 +20,16 @@ def schema_errors(value: Any, format_id: str, root: str = "$") -> Iterator[tuple
         yield root + cause.json_path[1:], cause.message.replace(shown, shorten(shown[:200], 60), 1)
 
 
+def too_new(value: Any, format_id: str) -> str | None:
+    """Why this release cannot read the document, if its format is of a later one."""
+    schema: Any = _validator(format_id).schema
+    known = schema.get("properties", {}).get("format_version", {}).get("const")
+    given = value.get("format_version") if isinstance(value, dict) else None
+    if known and isinstance(given, int) and given > known:
+        return f"its format version is {given}, and this release of stppcheck reads up to {known}"
+    return None
+
+
 @cache
 def _validator(format_id: str) -> Draft202012Validator:
     return Draft202012Validator(file_formats()[format_id].json_schema())

@@ -35,59 +35,65 @@ def paired_comparison(
 
     Targets of one sequence may depend on each other; sequences are taken to be independent.
     """
-    spec = metrics()["paired_difference"].parameters
-    totals, sizes = _by_sequence(np.asarray(a, float), np.asarray(b, float), np.asarray(sequence))
-    difference = float(totals.sum() / sizes.sum())
-    residuals = totals - difference * sizes
-    if len(sizes) < spec["min_sequences"]:
-        half_width = math.inf
-    elif not residuals.any():
-        half_width = 0.0
-    else:
-        half_width = max(
-            _bootstrap_half_width(residuals, sizes, spec["level"], spec["resamples"], rng),
-            _jackknife_half_width(residuals, sizes, spec["level"]),
-        )
-    return PairedComparison(difference, difference - half_width, difference + half_width)
-
-
-def _by_sequence(a: Floats, b: Floats, sequence: np.ndarray) -> tuple[Floats, Floats]:
-    """Each sequence's sum of a − b, and its number of targets."""
+    a, b, sequence = np.asarray(a, float), np.asarray(b, float), np.asarray(sequence)
     if a.ndim != 1 or not a.size or not a.shape == b.shape == sequence.shape:
         raise InputError(
             "a, b and sequence must have one shape (N,), with N ≥ 1; "
             f"got {a.shape}, {b.shape} and {sequence.shape}"
         )
-    # Sorting one label for each run of equal labels costs far less than sorting them all.
-    starts = np.flatnonzero(np.append(True, sequence[1:] != sequence[:-1]))
-    _, group = np.unique(sequence[starts], return_inverse=True)
     with np.errstate(invalid="ignore"):
-        totals = np.bincount(group, np.add.reduceat(a - b, starts))
+        totals, sizes = by_sequence(a - b, sequence)
     if not np.isfinite(totals).all():
         lost = np.count_nonzero(~np.isfinite(a) | ~np.isfinite(b))
         raise InputError(f"{lost} of the {len(a)} targets have a score that is NaN or infinite")
-    return totals.astype(float), np.bincount(group, np.diff(starts, append=len(a))).astype(float)
+    return paired_totals(totals[None], sizes, rng)[0]
+
+
+def by_sequence(scores: Floats, sequence: np.ndarray) -> tuple[Floats, Floats]:
+    """Each sequence's sum of the scores, and its number of targets."""
+    # Sorting one label for each run of equal labels costs far less than sorting them all.
+    starts = np.flatnonzero(np.append(True, sequence[1:] != sequence[:-1]))
+    _, group = np.unique(sequence[starts], return_inverse=True)
+    totals = np.bincount(group, np.add.reduceat(scores, starts))
+    sizes = np.bincount(group, np.diff(starts, append=len(scores)))
+    return totals.astype(float), sizes.astype(float)
+
+
+def paired_totals(totals: Floats, sizes: Floats, rng: Generator) -> list[PairedComparison]:
+    """P pairs on the same resamples. `totals` (P, G) are the sums of a − b in G sequences."""
+    spec = metrics()["paired_difference"].parameters
+    differences = totals.sum(axis=1) / sizes.sum()
+    residuals = totals - differences[:, None] * sizes
+    if len(sizes) < spec["min_sequences"]:
+        half_widths = np.full(len(totals), np.inf)
+    else:
+        half_widths = np.maximum(
+            _bootstrap_half_width(residuals, sizes, spec["level"], spec["resamples"], rng),
+            _jackknife_half_width(residuals, sizes, spec["level"]),
+        )
+    ends = np.column_stack([differences, differences - half_widths, differences + half_widths])
+    return [PairedComparison(*each) for each in ends.tolist()]
 
 
 def _bootstrap_half_width(
     e: Floats, n: Floats, level: float, resamples: int, rng: Generator
-) -> float:
-    """q se. A resample's d* − d and se* follow from its sums of e, n, e², e n and n²."""
-    sum_e, sum_n, sum_ee, sum_en, sum_nn = _resampled_sums(
-        np.column_stack([e, n, e * e, e * n, n * n]), resamples, rng
-    ).T
+) -> Floats:
+    """q se. A resample's d* − d and se* follow from its sums of n, n², e, e² and e n."""
+    sums = _resampled_sums(np.vstack([n, n * n, e, e * e, e * n]), resamples, rng)
+    (sum_n, sum_nn), (sum_e, sum_ee, sum_en) = sums[:2], sums[2:].reshape(3, len(e), -1)
     shift = sum_e / sum_n
     squares = np.maximum(sum_ee - 2 * shift * sum_en + shift**2 * sum_nn, 0)
     with np.errstate(divide="ignore", invalid="ignore"):
         t = np.where(sum_e == 0, 0, np.abs(sum_e) / np.sqrt(squares))
     rank = math.ceil(level * resamples)
-    return float(np.partition(t, rank)[rank] * np.linalg.norm(e) / n.sum())
+    return np.asarray(np.partition(t, rank)[:, rank] * np.linalg.norm(e, axis=1) / n.sum())
 
 
-def _resampled_sums(rows: Floats, resamples: int, rng: Generator) -> Floats:
-    """(resamples, columns): column sums of the G rows, drawn G times with replacement."""
-    count = len(rows)
+def _resampled_sums(terms: Floats, resamples: int, rng: Generator) -> Floats:
+    """(T, G) -> (T, resamples): sums over the G sequences, drawn G times with replacement."""
+    count = terms.shape[1]
     step = math.ceil(resamples / math.ceil(resamples * count / _DRAWS_PER_BLOCK))
+    step = max(step, len(terms) // 4)  # many terms are read once for many resamples
     offsets = np.repeat(np.arange(step) * count, count)
     sums = []
     for _ in range(math.ceil(resamples / step)):
@@ -95,14 +101,14 @@ def _resampled_sums(rows: Floats, resamples: int, rng: Generator) -> Floats:
         drawn += offsets
         times_drawn = np.zeros(step * count)
         np.add.at(times_drawn, drawn, 1.0)
-        sums.append(times_drawn.reshape(step, count) @ rows)
-    return np.concatenate(sums)[:resamples]
+        sums.append(terms @ times_drawn.reshape(step, count).T)
+    return np.hstack(sums)[:, :resamples]
 
 
-def _jackknife_half_width(e: Floats, n: Floats, level: float) -> float:
+def _jackknife_half_width(e: Floats, n: Floats, level: float) -> Floats:
     """t_ν se_J, where ν falls from G − 1 towards 1 as a few sequences come to dominate."""
-    standard_error = np.sqrt(1 - 1 / len(n)) * np.linalg.norm(e / (n.sum() - n))
+    standard_error = np.sqrt(1 - 1 / len(n)) * np.linalg.norm(e / (n.sum() - n), axis=1)
     p = n / n.sum()
     w = p**2 / (1 - p)
     degrees_of_freedom = 1 / (p @ p + w.sum() ** 2 - w @ w)
-    return float(stdtrit(degrees_of_freedom, (1 + level) / 2) * standard_error)
+    return np.asarray(stdtrit(degrees_of_freedom, (1 + level) / 2) * standard_error)

@@ -8,18 +8,20 @@ from itertools import combinations
 
 import numpy as np
 
-from stppcheck.reference_impl.comparison.paired import paired_comparison
+from stppcheck.reference_impl.comparison.paired import PairedComparison, paired_totals
 from stppcheck.reference_impl.seeds import derive_rng
-from stppcheck.spec.contract import Floats, Ints
+from stppcheck.spec.contract import Floats
 from stppcheck.spec.metric import Metric
+
+_PAIRS_AT_ONCE = 128  # bounds the memory, however many presets there are
 
 
 @dataclass(frozen=True)
 class Score:
     """One seed's value of one metric.
 
-    `conditions` holds what must be the same in a ranking, by name. `rows` are the per-target
-    scores behind a mean, and `sequence` their sequences. `bias` is how far the value may be off.
+    `conditions` holds what must be the same in a ranking, by name. For a mean, `totals` are
+    each sequence's sum of scores and `sizes` their number. `bias` is how far the value may be off.
     """
 
     preset: str
@@ -27,8 +29,8 @@ class Score:
     value: float
     conditions: Mapping[str, str]
     refusal: str | None = None
-    rows: Floats | None = None
-    sequence: Ints | None = None
+    totals: Floats | None = None
+    sizes: Floats | None = None
     bias: float = 0.0
 
 
@@ -123,23 +125,30 @@ def _cell(preset: str, seeds: Sequence[Score]) -> Cell:
 
 def _differences(metric: Metric, seeds: Mapping[str, Sequence[Score]]) -> list[Difference]:
     """Each preset less each better one, on per-target scores averaged over its seeds."""
-    rows = {
-        preset: np.mean([each.rows for each in scores if each.rows is not None], axis=0)
+    sizes = next((scores[0].sizes for scores in seeds.values()), None)
+    if sizes is None:
+        return []
+    totals = {
+        preset: np.mean([each.totals for each in scores if each.totals is not None], axis=0)
         for preset, scores in seeds.items()
-        if scores[0].rows is not None
     }
-    differences = []
-    for b, a in combinations(rows, 2):
-        sequence = np.asarray(seeds[a][0].sequence)
-        found = paired_comparison(rows[a], rows[b], sequence, derive_rng(0, metric.id))
-        bias = sum(max(abs(each.bias) for each in seeds[preset]) for preset in (a, b))
-        reason = None
-        if math.isinf(found.high):
-            reason = "too few sequences"
-        elif found.resolved and abs(found.difference) < bias:
-            reason = f"smaller than the certified NLL bias, {bias:.2g}"
-        resolved = found.resolved and not reason
-        differences.append(
-            Difference(a, b, found.difference, found.low, found.high, resolved, reason)
-        )
-    return differences
+    bias = {preset: max(abs(each.bias) for each in scores) for preset, scores in seeds.items()}
+    pairs = [(a, b) for b, a in combinations(seeds, 2)]
+    found = []
+    for start in range(0, len(pairs), _PAIRS_AT_ONCE):
+        gaps = [totals[a] - totals[b] for a, b in pairs[start : start + _PAIRS_AT_ONCE]]
+        found += paired_totals(np.array(gaps), sizes, derive_rng(0, metric.id))
+    return [
+        _difference(a, b, each, bias[a] + bias[b])
+        for (a, b), each in zip(pairs, found, strict=True)
+    ]
+
+
+def _difference(a: str, b: str, found: PairedComparison, bias: float) -> Difference:
+    reason = None
+    if math.isinf(found.high):
+        reason = "too few sequences"
+    elif found.resolved and abs(found.difference) < bias:
+        reason = f"smaller than the certified NLL bias, {bias:.2g}"
+    resolved = found.resolved and not reason
+    return Difference(a, b, found.difference, found.low, found.high, resolved, reason)

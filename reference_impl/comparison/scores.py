@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from stppcheck.reference_impl.comparison.paired import by_sequence
 from stppcheck.reference_impl.comparison.ranking import Score
 from stppcheck.reference_impl.evaluation.summaries import STATISTICS, Columns, row_set
-from stppcheck.spec.contract import Ints
+from stppcheck.spec.contract import Floats, Ints
 from stppcheck.spec.metric import metrics
 
 RAW = "raw"
@@ -22,8 +23,6 @@ class Run:
     preset: str
     seed: object
     summary: Mapping[str, Any]
-    per_context: Columns
-    rollouts: Columns
     tier: str
     nll_units: str
     nll_bias: float
@@ -35,8 +34,11 @@ def target_set(sequence: Ints, target: Ints) -> str:
     return f"{len(keys):,} rows ({hashlib.sha256(keys.tobytes()).hexdigest()[:8]})"
 
 
-def score(run: Run, entry: Mapping[str, Any], first_target: int) -> Score | None:
-    """The run's value for an entry of `comparison.yaml`, if it has one."""
+def score(run: Run, entry: Mapping[str, Any], columns: Columns, first_target: int) -> Score | None:
+    """The run's value for an entry of `comparison.yaml`, if it has one.
+
+    `columns` are the rows that the entry names. The score keeps none of them.
+    """
     metric = metrics()[entry["metric"]]
     is_nll = metric.id == "nll"
     same = _circumstances(run, is_nll)
@@ -50,58 +52,55 @@ def score(run: Run, entry: Mapping[str, Any], first_target: int) -> Score | None
         refusal = f"{lost:,} rows are lost" if lost else None
         return Score(run.preset, run.seed, value, conditions, refusal)
 
-    if entry["rows"] == "rollouts":
-        columns, target = run.rollouts, "k0"
-        conditions["h"] = str(entry["h"])
-    else:
-        columns, target = run.per_context, "target"
     if np.isnan(columns.get(entry["array"], np.nan)).all():
         return None
-    rows = row_set("all" if columns is run.rollouts else entry["rows"], columns, first_target)
+    row_name, target = entry["rows"], "target"
+    if row_name == "rollouts":
+        row_name, target, conditions["h"] = "all", "k0", str(entry["h"])
+    rows = row_set(row_name, columns, first_target)
     if not rows.any():
         return None
     values, sequence = columns[entry["array"]][rows], columns["seq"][rows]
     conditions["target set"] = target_set(sequence, columns[target][rows])
-    return Score(
-        run.preset,
-        run.seed,
-        STATISTICS[entry["statistic"]](values),
-        conditions,
-        _refusal(run, metric.comparable_when, values, is_nll),
-        values if entry["statistic"] == "average" else None,
-        sequence,
-        run.nll_bias if is_nll else 0.0,
-    )
+    refusal = _refusal(metric.comparable_when, values, columns)
+    if is_nll and run.nll_units != RAW:
+        refusal = f"its units are {run.nll_units}"
+    paired = entry["statistic"] == "average" and not refusal
+    totals, sizes = by_sequence(values, sequence) if paired else (None, None)
+    value, bias = STATISTICS[entry["statistic"]](values), run.nll_bias if is_nll else 0.0
+    return Score(run.preset, run.seed, value, conditions, refusal, totals, sizes, bias)
 
 
 def _circumstances(run: Run, is_nll: bool) -> dict[str, tuple[str, str]]:
     """For each phrase of `comparable_when`, its subject and this run's value of it."""
     config, adapter = run.summary["config"], run.summary["adapter"]
-    truth = run.summary["provenance"].get("truth") or {}
+    truth, grid = run.summary["provenance"].get("truth"), config["intensity"]
     return {
         "the same units": ("units", run.nll_units if is_nll else RAW),
         "the same tier": ("tier", run.tier),
         "the same threshold": ("c", f"{config.get('c') or 0:.12g}"),
         "the same estimator": ("estimator", "stppcheck" if "format" in run.summary else "Seahorse"),
         "the same number of draws": ("K", str(config.get("K"))),
-        "the same truth": ("truth", str(truth.get("model_sha256", "unrecorded"))[:12]),
+        "the same truth": ("truth", _name_of_truth(truth) if truth else "unrecorded"),
         "the same grid": (
             "grid",
-            "{slices} slices of {grid}² from event {start}".format(
-                **config["intensity"], start=adapter["min_history"]
-            ),
+            f"{grid['slices']} slices of {grid['grid']}² from event {adapter['min_history']}",
         ),
     }
 
 
-def _refusal(run: Run, phrases: list[str], values: np.ndarray, is_nll: bool) -> str | None:
-    if is_nll and run.nll_units != RAW:
-        return f"its units are {run.nll_units}"
+def _name_of_truth(origin: Mapping[str, Any]) -> str:
+    return "-".join(str(origin[each])[:8] for each in ("adapter_sha256", "model_sha256"))
+
+
+def _refusal(phrases: list[str], values: Floats, columns: Columns) -> str | None:
     if "few invalid paths" in phrases:
-        share = run.rollouts["frac_invalid"].mean()
+        share = columns["frac_invalid"].mean()
         limit = metrics()["rollout_invalid_share"].parameters["comparable_up_to"]
         if not share <= limit:
             return f"{share:.1%} of its paths are invalid, more than {limit:.0%}"
     if lost := int(np.isnan(values).sum()):
         return f"{lost:,} of its {len(values):,} rows are lost"
+    if unbeatable := int(np.isneginf(values).sum()):
+        return f"{unbeatable:,} of its rows are −∞, which would win whatever the others are"
     return None

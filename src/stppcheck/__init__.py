@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from stppcheck.api.check import check as check
+    from stppcheck.api.compare import compare as compare
     from stppcheck.api.evaluate import evaluate as evaluate
     from stppcheck.conformance.validation import validate as validate
     from stppcheck.reference_impl.comparison import paired_comparison as paired_comparison
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "check": "api.check",
+    "compare": "api.compare",
     "evaluate": "api.evaluate",
     "validate": "conformance.validation",
     "paired_comparison": "reference_impl.comparison",

@@ -1,14 +1,16 @@
 import hashlib
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from stppcheck import evaluate
+from stppcheck import compare, evaluate, validate
 from stppcheck.adapters.loader import open_adapter
-from stppcheck.api.compare import compare
 from stppcheck.conformance.certificate.record import conclusion
+from stppcheck.spec import documents
+from stppcheck.spec.requirement import requirements
 
 BROKEN = "compensator-integrates-intensity"
 
@@ -83,8 +85,67 @@ def test_an_edit_breaks_the_digest_and_a_new_layout_does_not(cli, records, tmp_p
 def test_a_fresh_digest_does_not_hide_an_edit(cli, records, tmp_path, edit, conclude, message):
     result = cli("verify", forged(records["wrong"], tmp_path / "c.json", edit, conclude))
     assert result.exit_code == 1
-    assert "NOT INTACT" in result.output
+    assert "FAILS verification" in result.output
     assert message in result.output
+
+
+@pytest.fixture
+def later_spec(monkeypatch):
+    """A release with one requirement added, one renamed, one changed and one withdrawn."""
+    known = requirements()
+    later = {name: each for name, each in known.items() if name not in (BROKEN, "pit-is-uniform")}
+    later["added"] = replace(known[BROKEN], id="added", since="99.0")
+    later["renamed"] = replace(known[BROKEN], id="renamed", formerly=[BROKEN])
+    changed = replace(known["draws-are-valid"], needs=known[BROKEN].needs, since="99.0")
+    later[changed.id] = changed
+    monkeypatch.setattr("stppcheck.conformance.certificate.record.requirements", lambda: later)
+    monkeypatch.setattr(documents, "version", lambda: "99.0")
+
+
+def test_a_certificate_is_held_to_the_spec_of_its_day(cli, records, later_spec, tmp_path):
+    def verified(edit):
+        return cli("verify", forged(records["right"], tmp_path / "c.json", edit, True))
+
+    assert cli("verify", "right").exit_code == 0
+    assert "renamed of spec" in verified(lambda r: r["requirements"].remove(entry(r))).output
+    assert "added of spec" in verified(lambda r: r["spec"].update(version="99.0")).output
+    assert (
+        verified(lambda r: r.update(requirements=[], spec=r["spec"] | {"version": "0.9"})).exit_code
+        == 1
+    )
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [lambda r: r.update(format_version=2, run=[]), lambda r: r["spec"].update(version="99.0")],
+)
+def test_a_certificate_of_a_later_release_asks_for_an_upgrade(cli, records, tmp_path, edit):
+    result = cli("verify", forged(records["right"], tmp_path / "c.json", edit))
+    assert (result.exit_code, "Upgrade stppcheck" in result.output) == (1, True)
+
+
+def test_a_result_of_a_later_release_asks_for_an_upgrade(project, tmp_path):
+    result = evaluate("models.py:Right", "test.jsonl", out=tmp_path, sections="nll")
+    later = {key: result.summary[key] for key in ("format", "provenance")} | {"format_version": 2}
+    (tmp_path / "summary.json").write_text(json.dumps(later))
+    [finding] = validate(tmp_path).findings
+    assert (finding.code, "Upgrade" in finding.advice) == ("newer-format", True)
+    assert "format version is 2" in compare(tmp_path).left_out[0].reason
+
+
+def test_nothing_that_is_written_names_the_home(cli, project, tmp_path, monkeypatch):
+    home = shutil.copytree(project, tmp_path / "ada lovelace")
+    monkeypatch.setenv("HOME", str(home))
+    (home / "bad.py").write_text("class A:\n def log_prob(self, s): open(__file__ + '.gone')")
+    out, data = tmp_path / "out", home / "test.jsonl"
+    cli("certify", f"--adapter={home / 'bad.py'}", f"--data={data}", f"--out={out / 'bad'}")
+    evaluate(f"{home / 'models.py'}:Right", data, data, out / "run", profile="core")
+    shutil.copytree(out / "run", home / "broken", ignore=shutil.ignore_patterns("*.npz"))
+    cli("compare", out, home / "broken", "--format=html", f"--out={out / 'table.html'}")
+    assert "~/bad.py.gone" in (out / "bad/certificate.json").read_text()
+    assert "~/broken" in (out / "table.html").read_text()
+    assert [each for each in out.rglob("*.*") if b"lovelace" in each.read_bytes()] == []
+    assert "same hashes and outcomes" in cli("verify", out / "bad", "--rerun").output
 
 
 def test_a_quick_run_does_not_certify(cli, records, tmp_path):
@@ -183,7 +244,8 @@ def test_a_certificate_and_an_evaluation_share_a_folder(records, tmp_path):
     evaluate("models.py:Fitted", "test.jsonl", "train.jsonl", folder, sections="nll")
     assert "is certified" in (folder / "report.html").read_text()
     assert "Evaluation of" in (folder / "evaluation.html").read_text()
-    assert compare(folder).datasets[0].presets[0].certificate == "certified"
+    for named in (folder, folder / "summary.json"):
+        assert compare(named).datasets[0].presets[0].certificate == "certified"
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")

@@ -2,16 +2,19 @@ import csv
 import io
 import json
 import shutil
+import tracemalloc
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from stppcheck import evaluate, load_sequences
-from stppcheck.api.compare import compare
+from stppcheck import compare, evaluate, load_sequences, paired_comparison
+from stppcheck.conformance.submissions import _problems
+from stppcheck.conformance.validation import Finding, Validation
 from stppcheck.reference_impl.comparison.ranking import Score, rankings
 from stppcheck.reference_impl.comparison.scores import Run, _circumstances, score
+from stppcheck.reference_impl.seeds import derive_rng
 from stppcheck.report.formats import FORMATS
 from stppcheck.spec.documents import document
 from stppcheck.spec.metric import metrics
@@ -164,7 +167,8 @@ def test_an_nll_in_unknown_units_is_not_ranked(run):
 
 def seed_of(preset, shift, **more):
     rows = shift + np.random.default_rng(len(preset)).normal(0, 1e-4, 100)
-    return Score(preset, 0, rows.mean(), {}, rows=rows, sequence=np.arange(100) // 10, **more)
+    totals, sizes = rows.reshape(10, 10).sum(axis=1), np.full(10, 10.0)
+    return Score(preset, 0, rows.mean(), {}, totals=totals, sizes=sizes, **more)
 
 
 @pytest.mark.parametrize(("bias", "resolved"), [(0.001, True), (-0.008, False)])
@@ -183,7 +187,12 @@ def test_one_refused_seed_bars_its_preset_and_an_infinite_score_is_last():
 
 @pytest.mark.parametrize(
     ("invalid", "value", "refusal"),
-    [(0.01, 1.0, None), (0.02, 1.0, "2.0% of its paths"), (0.0, np.nan, "1 of its 2 rows")],
+    [
+        (0.01, 1.0, None),
+        (0.02, 1.0, "2.0% of its paths"),
+        (0.0, np.nan, "1 of its 2 rows"),
+        (0.0, -np.inf, "1 of its rows are −∞"),
+    ],
 )
 def test_rollouts_with_invalid_paths_or_lost_rows_are_refused(run, invalid, value, refusal):
     summary = json.loads((run("a", 1.0) / "summary.json").read_text())
@@ -195,7 +204,7 @@ def test_rollouts_with_invalid_paths_or_lost_rows_are_refused(run, invalid, valu
     }
     rollouts = {name: np.array(each, float) for name, each in columns.items()}
     entry = next(e for e in document("comparison.yaml")["scores"] if e.get("array") == "es_time_h1")
-    found = score(Run("a", 0, summary, {}, rollouts, "exact", "raw", 0.0), entry, 20)
+    found = score(Run("a", 0, summary, "exact", "raw", 0.0), entry, rollouts, 20)
     assert found.refusal == refusal or found.refusal.startswith(refusal)
 
 
@@ -214,7 +223,7 @@ def test_a_name_stays_text_in_every_format(run):
 
 def test_every_condition_of_a_ranked_metric_is_enforced(run):
     summary = json.loads((run("a", 1.0) / "summary.json").read_text())
-    compared = _circumstances(Run("a", 0, summary, {}, {}, "exact", "raw", 0.0), is_nll=True)
+    compared = _circumstances(Run("a", 0, summary, "exact", "raw", 0.0), is_nll=True)
     always = {"the same data", "the same targets", "no lost rows", "few invalid paths"}
     for entry in document("comparison.yaml")["scores"]:
         assert set(metrics()[entry["metric"]].comparable_when) <= always | compared.keys()
@@ -235,3 +244,67 @@ def test_scores_that_only_one_preset_has_share_a_table(run):
     assert "Sample CRPS" in last
     assert "Threshold-weighted CRPS" not in last
     assert any("Threshold-weighted CRPS" in each for each in rankings)
+
+
+def test_many_presets_get_the_intervals_of_single_pairs():
+    rng = np.random.default_rng(0)
+    sequence = np.repeat(np.arange(12), rng.integers(3, 30, 12))
+    rows = {f"p{n}": rng.exponential(size=len(sequence)) for n in range(18)}
+    sizes = np.bincount(sequence).astype(float)
+    scores = [
+        Score(name, 0, each.mean(), {}, None, np.bincount(sequence, each), sizes)
+        for name, each in rows.items()
+    ]
+    [table] = rankings(metrics()["nll"], scores)
+    assert len(table.differences) == 18 * 17 // 2
+    for each in table.differences[::8]:
+        alone = paired_comparison(rows[each.a], rows[each.b], sequence, derive_rng(0, "nll"))
+        assert (each.low, each.high) == pytest.approx((alone.low, alone.high))
+
+
+def test_memory_does_not_grow_with_the_rows_of_many_results(run, tmp_path):
+    events = {"times": np.arange(3000.0), "locations": np.zeros((3000, 2))}
+    first = without_hashes(run("a", 1.0, test=[events] * 3))
+    copies = [shutil.copytree(first, tmp_path / f"copy {n}") for n in range(12)]
+
+    def peak(folders):
+        tracemalloc.start()
+        compare(*folders)
+        size = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return size
+
+    compare(first)
+    assert peak(copies) < peak(copies[:2]) + (first / "per_context.npz").stat().st_size
+
+
+def test_unknown_arrays_and_keys_change_nothing(run):
+    events = {"times": np.arange(70.0), "locations": np.zeros((70, 2))}
+    options = {"test": [events] * 2, "sections": "temporal,rollout", "roll_M": 4}
+    folders = run("a", 1.0, **options), run("b", 2.0, **options)
+    before = compare(*folders)
+    archive, starts = folders[0] / "per_context.npz", folders[0] / "rollout_rows.json"
+    np.savez(archive, **{"comment": "mine", **np.load(archive)})
+    starts.write_text(json.dumps([row | {"note": "x"} for row in json.loads(starts.read_text())]))
+    assert tables(before, "rollout_time_energy_score")
+    assert compare(*folders) == before
+
+
+def test_a_spare_copy_of_a_summary_is_no_second_seed(run):
+    folder = without_hashes(run("a", 1.0))
+    shutil.copy(folder / "summary.json", folder / "summary (1).json")
+    assert tables(compare(folder), "nll")[0].cells[0].n == 1
+
+
+def test_a_linked_result_is_not_dropped_in_silence(run, tmp_path):
+    linked, tree = run("a", 1.0), run("b", 2.0)
+    (tree / "link").symlink_to(linked)
+    assert "link is not followed" in compare(tree).left_out[0].reason
+    assert ranks(compare(tree, tree / "link"), "nll") == [{"a": 1, "b": 2}]
+
+
+def test_a_lesser_error_does_not_hide_a_fatal_one():
+    lesser = Finding("rows-lost", "run/summary.json", "$.nll", "rows are lost")
+    fatal = Finding("rows-disagree", "run/per_context.npz", "nll_v1[3]", "is wrong")
+    assert not _problems(Validation({}, [lesser], []))[0]
+    assert Path("run") in _problems(Validation({}, [replace(lesser, related=(fatal,))], []))[0]

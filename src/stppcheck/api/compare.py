@@ -10,10 +10,10 @@ from typing import get_args
 import numpy as np
 
 from stppcheck.conformance.certificate.standing import Status
-from stppcheck.conformance.submissions import Submission, read_submissions
+from stppcheck.conformance.submissions import Submission, read_contexts, read_submissions
 from stppcheck.reference_impl.comparison.outcome import Comparison, DataSet, Entrant, LeftOut
 from stppcheck.reference_impl.comparison.ranking import Score, rankings
-from stppcheck.reference_impl.comparison.scores import score, target_set
+from stppcheck.reference_impl.text import without_home
 from stppcheck.spec.documents import document
 from stppcheck.spec.metric import metrics
 
@@ -49,7 +49,7 @@ def compare(
             left_out.append(LeftOut(f"{dataset.presets[0].preset} on {dataset.name}", reason))
         if len({each.train_sha256 for each in group} - {None}) > 1:
             notes.append(f"{dataset.name}: the results do not all have the same training data")
-        files = {_test_file(each).name for each in group}
+        files = set(map(_test_file, group))
         if len(files) > 1 and any(each.test_sha256 is None for each in group):
             named = ", ".join(sorted(files))
             notes.append(
@@ -57,16 +57,15 @@ def compare(
             )
     if len(groups) > 1:
         notes.append("results on other data or other target rows are not ranked with each other")
-    return Comparison(datasets, left_out, notes)
+    left_out = [LeftOut(without_home(each.what), each.reason) for each in left_out]
+    return Comparison(datasets, left_out, list(map(without_home, notes)))
 
 
 def _by_data(submissions: Sequence[Submission]) -> list[list[Submission]]:
     """A result without a hash joins those with its target rows, if they are of one data set."""
     by_rows: dict[str, list[Submission]] = defaultdict(list)
     for each in submissions:
-        by_rows[target_set(each.run.per_context["seq"], each.run.per_context["target"])].append(
-            each
-        )
+        by_rows[each.targets].append(each)
     groups: list[list[Submission]] = []
     for alike in by_rows.values():
         hashes = dict.fromkeys(each.test_sha256 for each in alike)
@@ -77,13 +76,14 @@ def _by_data(submissions: Sequence[Submission]) -> list[list[Submission]]:
     return groups
 
 
-def _test_file(submission: Submission) -> PurePath:
-    return PurePath(submission.run.summary["provenance"].get("test_path") or "data")
+def _test_file(submission: Submission) -> str:
+    path = PurePath(submission.run.summary["provenance"].get("test_path") or "data")
+    return "/".join(path.parts[-2:])
 
 
 def _names(groups: Sequence[Sequence[Submission]]) -> list[str]:
     """Each group's test file, numbered where files share a name."""
-    names = ["/".join(_test_file(group[0]).parts[-2:]) for group in groups]
+    names = [_test_file(group[0]) for group in groups]
     return [
         f"{name} ({names[: index + 1].count(name)})" if names.count(name) > 1 else name
         for index, name in enumerate(names)
@@ -104,7 +104,7 @@ def _with_distinct_names(group: Sequence[Submission]) -> list[Submission]:
 
 
 def _dataset(name: str, group: Sequence[Submission], certified_only: bool) -> DataSet:
-    rows = group[0].run.per_context
+    rows = read_contexts(group[0].folder)
     # The common set starts later if a preset needs more history, unless that leaves no target.
     starts = [each.run.summary["config"]["common_min_target"] for each in group]
     first = max((each for each in starts if each <= rows["target"].max()), default=min(starts))
@@ -124,9 +124,9 @@ def _dataset(name: str, group: Sequence[Submission], certified_only: bool) -> Da
     def admitted(found: Score) -> Score:
         return replace(found, refusal=barred.get(found.preset, found.refusal))
 
+    by_result = [list(each.scores(first)) for each in group]
     ranked = []
-    for entry in document("comparison.yaml")["scores"]:
-        scores = (score(each.run, entry, first) for each in group)
+    for entry, *scores in zip(document("comparison.yaml")["scores"], *by_result, strict=True):
         ranked += rankings(metrics()[entry["metric"]], map(admitted, filter(None, scores)))
     sha256 = next((each.test_sha256 for each in group if each.test_sha256), None)
     n_sequences = len(np.unique(rows["seq"][common]))

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from stppcheck.reference_impl.evaluation.settings import Settings
 from stppcheck.reference_impl.evaluation.watch import Progress
 from stppcheck.reference_impl.preset import Preset
 from stppcheck.reference_impl.reading import Reading
+from stppcheck.reference_impl.text import shareable
 from stppcheck.spec.errors import InputError, unknown
 
 FilePath = str | PathLike[str]
@@ -61,6 +62,7 @@ def evaluate(
     }
     result = run_evaluation(adapter, true_preset, splits, settings, sources, progress)
     result.summary["notes"][:0] = splits.notes()
+    result = replace(result, summary=shareable(result.summary), manifest=shareable(result.manifest))
     if out is not None:
         from stppcheck.report import write_evaluation_page
 

@@ -17,6 +17,7 @@ from stppcheck.api.certify import examine_and_draw, receive
 from stppcheck.conformance.certificate.process import Send, isolated
 from stppcheck.conformance.certificate.run import Request
 from stppcheck.reference_impl.files import write_json
+from stppcheck.reference_impl.text import shareable
 from stppcheck.spec.errors import AdapterError, InputError
 
 _RECORD, _LOG = "cell.json", "log.txt"
@@ -74,7 +75,7 @@ def _attempt(cell: Cell, work: Path, timeout: float) -> Outcome:
                 return Outcome(finished["status"], finished["reason"], resumed=True)
             outcome = _follow(cell, sent, work)
     except (AdapterError, InputError) as error:
-        outcome = Outcome("error", str(error))
+        outcome = Outcome("error", shareable(str(error)))
     # An adapter that does not even open, as in the wrong environment, costs no earlier result.
     if key or not finished:
         files = {path.name: file_sha256(path) for path in work.iterdir() if path.name != _LOG}
@@ -108,7 +109,7 @@ def _finished(folder: Path) -> dict[str, Any]:
 def _certify_and_evaluate(cell: Cell, work: Path, finished_key: str | None, send: Send) -> None:
     """The child's part."""
     request = cell.request
-    adapter = open_adapter(request.adapter, request.device)
+    adapter = open_adapter(request.adapter, request.device, request.seed)
     send(key := _key(cell, adapter))
     if key == finished_key:
         return
@@ -125,11 +126,12 @@ def _certify_and_evaluate(cell: Cell, work: Path, finished_key: str | None, send
 
 def _key(cell: Cell, adapter: Any) -> str:
     """Changes with anything that the cell's results depend on."""
-    request, identity = cell.request, Identity(adapter)
+    request, trained = cell.request, not hasattr(adapter, "fit")
+    identity = Identity(adapter, ready=trained)
     parts = [asdict(request), cell.evaluation, cell.inputs, identity.source, identity.files]
     # A starting point for `fit` that is drawn anew at each load says nothing of a change.
-    again = open_adapter(request.adapter, request.device) if hasattr(adapter, "fit") else None
-    if again is None or Identity(again).state == identity.state:
+    again = None if trained else open_adapter(request.adapter, request.device, request.seed)
+    if trained or Identity(again, ready=False).state == identity.state:
         parts.append(identity.state)
     if "truth" in cell.evaluation:
         truth = Identity(open_adapter(cell.evaluation["truth"], request.device))

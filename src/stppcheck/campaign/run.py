@@ -10,6 +10,7 @@ from pathlib import Path
 from stppcheck.api.compare import compare
 from stppcheck.campaign.cell import Cell, Outcome, run_cell
 from stppcheck.reference_impl.comparison.outcome import Comparison, LeftOut
+from stppcheck.reference_impl.text import shareable
 from stppcheck.spec.errors import InputError
 
 _SECONDS_TO_CONNECT = 10
@@ -76,6 +77,6 @@ def conclude(cells: Sequence[Cell], outcomes: Mapping[Path, Outcome]) -> Compari
         if names:
             found = compare(*names, certified_only=True, names=names)
             datasets += [replace(each, name=name) for each in found.datasets]
-            left_out += found.left_out
-            notes += found.notes
+            left_out += [replace(each, what=shareable(each.what)) for each in found.left_out]
+            notes += shareable(found.notes)
     return Comparison(datasets, left_out, notes)

@@ -25,8 +25,8 @@ def command(file: Path, out: Path, jobs: int | None, scheduler: str | None, time
     from stppcheck.campaign.plan import plan
     from stppcheck.campaign.run import conclude, run
     from stppcheck.reference_impl.files import write_text
+    from stppcheck.reference_impl.text import printable
     from stppcheck.report.formats import FORMATS, as_text
-    from stppcheck.report.tables import printable
     from stppcheck.spec.documents import document
 
     if jobs and scheduler:

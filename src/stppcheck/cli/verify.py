@@ -35,10 +35,10 @@ def command(certificate: Path, rerun: bool, timeout: float, **places: str | None
         raise InputError(f"{certificate}: no such file")
     record, found = read(certificate)
     if found:
-        _refuse(f"{certificate} is NOT INTACT", found)
+        _refuse(f"{certificate} FAILS verification", found)
     _show(f"{certificate} is intact. That shows integrity, not who made it.", [])
     if record["spec"]["sha256"] != spec_sha256():
-        _show("It was made under another revision of the spec, with the same requirements.", [])
+        _show(f"It was made under another revision of the spec, {record['spec']['version']}.", [])
     if rerun:
         _rerun(record, moved, timeout)
     verdict, *remarks = headline(record)
@@ -63,7 +63,7 @@ def _rerun(record: dict[str, Any], moved: dict[str, Any], timeout: float) -> Non
 
 
 def _show(line: str, remarks: list[str]) -> None:
-    from stppcheck.report.tables import printable
+    from stppcheck.reference_impl.text import printable
 
     click.echo("\n  ".join(map(printable, [line, *remarks])))
 

@@ -12,7 +12,6 @@ from stppcheck.reference_impl.quadrature import integrate
 from stppcheck.reference_impl.seeds import derive_rng
 from stppcheck.report.plots import Axis, Plot, pit_plots, surface_plot
 from stppcheck.spec.contract import Contexts, Floats
-from stppcheck.spec.errors import AdapterError
 
 _CONTEXTS, _DRAWS, _CELLS = 24, 80, 40
 _LONGEST_HISTORY = 100
@@ -28,7 +27,8 @@ def diagnostics(preset: Preset, seed: int) -> list[Plot]:
     contexts = every.take(np.unique(np.linspace(0, len(every) - 1, _CONTEXTS).astype(int)))
     plots: list[Plot] = []
     for draw in (_waits, _places):
-        with suppress(AdapterError), np.errstate(all="ignore"):
+        # A wrong model's numbers can break a picture in any way, and the checks report them.
+        with suppress(Exception), np.errstate(all="ignore"):
             plots += draw(preset, contexts, rng)
     return plots
 

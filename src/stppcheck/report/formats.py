@@ -10,8 +10,9 @@ from typing import Any
 
 from stppcheck.reference_impl.comparison.outcome import Comparison
 from stppcheck.reference_impl.files import strict
+from stppcheck.reference_impl.text import printable
 from stppcheck.report.pages import render
-from stppcheck.report.tables import printable, tables
+from stppcheck.report.tables import tables
 
 _CSV_COLUMNS = [
     *("kind", "dataset", "metric", "conditions", "preset", "tier", "certificate"),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from stppcheck.reference_impl.comparison.outcome import Comparison, DataSet
 from stppcheck.reference_impl.comparison.ranking import Cell, Ranking
+from stppcheck.reference_impl.text import printable
 from stppcheck.spec.metric import metrics
 
 
@@ -21,10 +22,6 @@ class Table:
         used = [index for index in range(len(header)) if any(row[index] for row in rows)]
         cells = [[printable(row[index]) for index in used] for row in rows]
         return cls(printable(title), [header[index] for index in used], cells)
-
-
-def printable(text: str) -> str:
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
 def number(value: float | None, digits: int = 4) -> str:
