@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from stppcheck.conformance.summary import table, verdict
+from stppcheck.conformance.summary import overview, verdict
 from stppcheck.spec.requirement import Requirement, requirements
 
 Outcome = Literal["pass", "fail", "error", "not_applicable", "blocked", "inconclusive"]
@@ -77,7 +77,7 @@ class Report:
         return "\n".join(
             [
                 *failures,
-                *table(self.results),
+                *overview(self.results, self.capabilities),
                 "",
                 verdict(self.subject, self.results, self.effort != "quick"),
             ]

@@ -75,7 +75,7 @@ def _against_mass(trial: Trial[Model], limit: float) -> tuple[float, float]:
     allowed = 0 if model.preset.defective else 1 - limit, 1 + limit
     for extra in range(trial.budget("integrals")):
         history = pieces[rng.integers(len(pieces))][: least + 2 * extra + 1]
-        integrand = over_waits_and_places(model, history)
+        integrand = over_waits_and_places(model, history, model.log_prob_of)
         mass = integrand.mass(allowed, limit, rng)
         if mass.wrong and not convicts and not integrand.excuse(mass, trial.work):
             mass = integrand.confirmed(mass, allowed, trial.work, rng)

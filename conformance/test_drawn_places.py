@@ -46,7 +46,7 @@ def test_drawn_places_follow_the_density_given_the_wait(trial: Trial[Model]) -> 
         if not len(events := events[: _count(trial, history)]):
             continue
         places, tau = events[:, :-1], events[:, -1]
-        contexts = Contexts.of([history]).take(np.zeros(len(tau), dtype=np.int64))
+        contexts = Contexts.repeated(history, len(tau))
         early, middle, late = np.quantile(pilot[:, -1], [0.2, 0.5, 0.8])
         if model.has("place_law"):
             proposal = Proposal(model, history, np.array([early, middle, late]), pilot[:, :-1], rng)

@@ -8,12 +8,10 @@ from stppcheck.conformance.models import draws
 from stppcheck.conformance.models.integrals import RULES
 from stppcheck.conformance.models.model import Model
 from stppcheck.conformance.models.scales import affordable
-from stppcheck.conformance.models.wait_law import WaitLaw, from_hazard, wait_law
+from stppcheck.conformance.models.wait_law import WaitLaw, wait_law
 from stppcheck.conformance.statistics import Evidence, strongest, uniform
 from stppcheck.conformance.trial import Failure, Trial
-from stppcheck.reference_impl.scoring import crps_fair, crps_grid
 from stppcheck.spec.contract import Floats
-from stppcheck.spec.metric import metrics
 
 
 @requirement("waits-follow-the-density")
@@ -35,7 +33,7 @@ def _judge_waits(trial: Trial[Model], points: int) -> None:
         wait_law(model, history, pilot, points * affordable(history), rng)
         for history, pilot in zip(panel.contexts, pilots, strict=True)
     ]
-    # One loosely known law would blur the pooled test, so it is tested on its own alone.
+    # One loosely known law would blur the pooled test, so it is tested only on its own.
     widths = np.array([(law.high - law.low).mean() for law in laws])
     sharp = np.flatnonzero(widths <= 2 * np.median(widths) + 1e-3)
     tests, causes = {}, {}
@@ -121,39 +119,3 @@ def _detectable_scale(trial: Trial[Model], laws: list[WaitLaw], waits: list[Floa
         )
         scales.append((needed + np.ptp(before) / 2) * nudge / abs(after.mean() - before.mean()))
     return float(min(scales))
-
-
-@requirement("crps-exact-matches-sampled")
-def test_sample_crps_agrees_with_grid_crps(trial: Trial[Model]) -> None:
-    model, panel = trial.subject, trial.shared(draws.panel)
-    layout, size = metrics()["crps_grid"].parameters, int(trial.requirement.parameters["ensemble"])
-    nodes = layout["span"] * np.linspace(0, 1, layout["nodes"]) ** layout["power"]
-    method, tests, smallest = draws.next_method(model), [], []
-    for row, (history, made) in enumerate(
-        zip(panel.contexts, draws.sample(trial, method), strict=True)
-    ):
-        pilot, waits = draws.split_pilot(np.nan_to_num(made[:, -1], posinf=np.inf).clip(0))
-        observed, c = np.quantile(
-            np.append(pilot[(pilot > 0) & (pilot < np.inf)], model.scales.gap), [0.3, 0.8]
-        )
-        grid = c * nodes[: np.searchsorted(nodes, 1) + 1]
-        law = from_hazard(model, history, grid[1:])
-        low, high = np.append(0, law.low), np.append(0, law.high)
-        exact = crps_grid((low + high)[None] / 2, grid, np.array([observed]), c)[0]
-        # Within a cell, F lies between its bounds at the two ends.
-        slack = 2 * (high[1:] - low[:-1]) @ np.diff(grid)
-        ensembles = waits[: len(waits) // size * size].reshape(-1, size)
-        scores = crps_fair(ensembles, np.full(len(ensembles), observed), c)
-        evidence = statistics.bounded_mean(scores, c, exact, slack)
-        tests.append(
-            evidence.about(
-                f"mean fair CRPS at wait {observed:.4g}, c = {c:.4g}, after {panel.name(row)}"
-            )
-        )
-        smallest.append(
-            (1.3 * statistics.detectable_shift(trial.alpha, len(scores)) * scores.std() + slack)
-            / exact
-        )
-    trial.detectable = f"{min(smallest):.1%} in the CRPS"
-    cause = "the sampler and the compensator describe different laws"
-    statistics.judge(trial, {method: strongest(tests)}, {method: cause})

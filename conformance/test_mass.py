@@ -12,6 +12,7 @@ from stppcheck.conformance.models.cases import describe
 from stppcheck.conformance.models.diagnosis import mass_cause
 from stppcheck.conformance.models.integrals import (
     Integrand,
+    LogDensity,
     Mass,
     likely_places,
     over_places,
@@ -20,7 +21,7 @@ from stppcheck.conformance.models.integrals import (
 from stppcheck.conformance.models.model import Model
 from stppcheck.conformance.models.routes import Estimate
 from stppcheck.conformance.models.scales import STYLES
-from stppcheck.conformance.models.seams import LogDensity, Situation
+from stppcheck.conformance.models.seams import Situation
 from stppcheck.conformance.trial import Inconclusive, Trial
 from stppcheck.spec.contract import Contexts, EventSequence, Floats
 
@@ -62,7 +63,10 @@ def test_log_prob_integrates_to_one(trial: Trial[Model]) -> None:
     model, chosen = trial.subject, situations(trial)
     if trial.work >= 1:
         chosen += seams.across_lengths(model, model.log_prob_of, trial.rng)
-    integrals = (Integral(over_waits_and_places(model, each), describe(each)) for each, _ in chosen)
+    integrals = (
+        Integral(over_waits_and_places(model, each, model.log_prob_of), describe(each))
+        for each, _ in chosen
+    )
     assert_unit_mass(trial, "∫ exp(log_prob)", integrals, at_most=model.preset.defective)
 
 

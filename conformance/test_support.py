@@ -17,9 +17,9 @@ from stppcheck.spec.errors import AdapterError
 def answers(model: Model, case: Case) -> dict[str, Floats]:
     """Each density method's values (R, G) at the candidates, as the adapter gave them."""
     preset, (contexts, tau, points) = model.preset, case.pairs()
-    values = (
-        {"log_prob": model.log_prob_of(contexts, tau, points)} if preset.has("log_prob") else {}
-    )
+    values = {}
+    if preset.has("log_prob"):
+        values["log_prob"] = model.log_prob_of(contexts, tau, points)
     for method in filter(preset.has, ("ground_intensity", "cumulative_hazard")):
         values[method] = getattr(preset, method)(case.contexts, case.waits)
     for method in filter(preset.has, ("spatial_log_density", "intensity_grid")):
@@ -94,10 +94,8 @@ def test_there_is_no_density_outside_the_box(trial: Trial[Model]) -> None:
     def check(case: Case) -> None:
         rng, places = case.rng(), case.places.copy()
         for place in places.reshape(-1, len(low)):
-            axis, beyond = rng.integers(len(low)), 10 ** rng.uniform(-2.5, 0.5)
-            place[axis] = rng.choice([low - beyond * (high - low), high + beyond * (high - low)])[
-                axis
-            ]
+            axis, beyond = rng.integers(len(low)), 10 ** rng.uniform(-2.5, 0.5) * (high - low)
+            place[axis] = rng.choice([low - beyond, high + beyond])[axis]
         case = replace(case, places=places)
         for method, values in answers(model, case).items():
             if model.has(method) and method not in ("ground_intensity", "cumulative_hazard"):

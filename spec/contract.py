@@ -75,6 +75,11 @@ class Contexts:
         return cls(sequences, np.arange(len(sequences)), last)
 
     @classmethod
+    def repeated(cls, history: EventSequence, count: int) -> Contexts:
+        """One history, in `count` rows."""
+        return cls([history], np.zeros(count, dtype=np.int64), np.full(count, len(history) - 1))
+
+    @classmethod
     def before_targets(cls, sequences: Sequence[EventSequence], first: int = 1) -> Contexts:
         """The context of every event from index `first` on, by sequence and then by target."""
         counts = np.array([max(len(each) - first, 0) for each in sequences], dtype=np.int64)

@@ -28,9 +28,8 @@ def rounding_cost(preset: Preset, scales: Scales, forecast: Forecast) -> float:
     def answers(squeeze: float, near_zero: bool) -> Floats:
         sequences = []
         for each in stretches:
-            origin = each.times[0] - scales.gap if near_zero else 0.0
-            dropped = each.times - each.times.astype(np.float32)
-            times = each.times - origin - squeeze * dropped
+            times = each.times - squeeze * (each.times - each.times.astype(np.float32))
+            times = times - times[0] + scales.gap if near_zero else times
             sequences.append(EventSequence(times, scales.inside(each.locations)))
         return forecast(preset, case.with_sequences(sequences))
 
@@ -38,11 +37,9 @@ def rounding_cost(preset: Preset, scales: Scales, forecast: Forecast) -> float:
         change = np.abs(answers(0.75, near_zero) - answers(0.0, near_zero))
         return float(np.nan_to_num(change, posinf=0.0).mean())
 
-    on_clock = effect(near_zero=False)
-    if on_clock > 1e-3:
+    if effect(near_zero=False) > 0:
         return 0.0
     try:
-        cost = effect(near_zero=True)
+        return effect(near_zero=True)
     except AdapterError:
         return 0.0  # The preset is tied to its own clock, so there is no control.
-    return cost if on_clock < 0.01 * cost else 0.0

@@ -102,12 +102,7 @@ def mass_cause(model: Model, first: Mass, other: Mass | None) -> str:
             "the mass grows without end: the compensator or the wait is left out of the score, or "
             "the density has a floor"
         )
-    if (
-        other
-        and abs(first.value - other.value) < 5 * (first.error + other.error) + 1e-3 * first.value
-        and other.wrong
-        and first.value > 0
-    ):
+    if other and other.wrong and first.value > 0 and _alike(first, other):
         hint = scale_hint(model, first.value)
         if 0.5 < first.value < 1:
             hint += ". A training bound is not an exact likelihood: declare framework_approx"
@@ -121,6 +116,10 @@ def mass_cause(model: Model, first: Mass, other: Mass | None) -> str:
         "the shortfall varies with the history: mass may lie outside the domain, a weight or "
         "normalising constant may be wrong, or the law may be defective without saying so"
     )
+
+
+def _alike(a: Mass, b: Mass) -> bool:
+    return abs(a.value - b.value) < 5 * (a.error + b.error) + 1e-3 * a.value
 
 
 def scale_hint(model: Model, factor: float) -> str:

@@ -36,16 +36,16 @@ class Panel:
 def panel(trial: Trial[Model]) -> Panel:
     model, rng = trial.subject, trial.stream("panel")
     scales, least = model.scales, model.preset.min_history
-    styles = {3: "burst", 5: "far", 30: "typical", model.longest_history - least - 20: "dense"}
-    sequences = [
-        scales.continued(scales.history(least + extra, model.style(style, own=True), rng), 3, rng)
-        for extra, style in styles.items()
-    ]
-    row, extra = np.array([2, 3, 0, 2, 1, 2]), np.array([0, list(styles)[3], 3, 30, 5, 1])
+    longest = model.longest_history - least - 20
+    # Each sequence's events beyond min_history, and its style.
+    kinds = (3, "burst"), (5, "far"), (30, "typical"), (longest, "dense")
+    histories = [scales.history(least + n, model.style(style, own=True), rng) for n, style in kinds]
+    sequences = [scales.continued(each, 3, rng) for each in histories]
+    # Each context's sequence, its events beyond min_history, and its wait in mean gaps.
+    row, extra = np.array([2, 3, 0, 2, 1, 2]), np.array([0, longest, 3, 30, 5, 1])
     tau = np.maximum(scales.gap * np.array([1, 0.3, 0.01, 3, 0.1, 0.5]), scales.shortest_wait)
-    return Panel(Contexts(sequences, row, least - 1 + extra), tau).take(
-        slice(3 if model.expensive else None)
-    )
+    whole = Panel(Contexts(sequences, row, least - 1 + extra), tau)
+    return whole.take(slice(3)) if model.expensive else whole
 
 
 def samplers(model: Model) -> list[str]:

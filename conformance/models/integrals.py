@@ -13,6 +13,9 @@ from stppcheck.conformance.trial import Inconclusive
 from stppcheck.spec.contract import Contexts, EventSequence, Floats
 from stppcheck.spec.documents import document
 
+# (contexts, tau (R,), points (R, M, 2)) -> (R, M)
+LogDensity = Callable[[Contexts, Floats, Floats], Floats]
+
 RULES = document("spec.yaml")["integrals"]
 _OUTWARD = np.array([1, 2, 3.5, 5.5, 8, 11, 14, 18, 22, 26, 30, 35, 40])
 _LOG_WAITS = np.array(
@@ -31,10 +34,14 @@ class Chart:
     centre: Floats
     log_waits: Floats | None = None
 
-    def with_waits(self, cuts: Sequence[float] | Floats = ()) -> "Chart":
-        first = np.log(max(4 * self.scales.step / self.scales.gap, np.exp(_LOG_WAITS[0])))
-        edges = np.union1d(_LOG_WAITS, np.log(np.asarray(cuts) / self.scales.gap))
-        return replace(self, log_waits=np.array([first, first + 0.5, *edges[edges > first + 1]]))
+    def with_waits(self, cuts: Sequence[float] | Floats = (), end: float = np.inf) -> "Chart":
+        """With the wait as a last axis, that has further edges at `cuts` and stops near `end`."""
+        gap = self.scales.gap
+        first = np.log(max(4 * self.scales.step / gap, np.exp(_LOG_WAITS[0])))
+        edges = np.union1d(_LOG_WAITS, np.log(np.asarray(cuts) / gap))
+        edges = np.array([first, first + 0.5, *edges[edges > first + 1]])
+        count = max(int(np.searchsorted(edges, np.log(end / gap))), 3) + 1
+        return replace(self, log_waits=edges[:count])
 
     @property
     def edges(self) -> list[Floats]:
@@ -124,13 +131,12 @@ def over_places(
     )
 
 
-def over_waits_and_places(model: Model, history: EventSequence) -> "Integrand":
-    """exp(log_prob) of the next event."""
+def over_waits_and_places(model: Model, history: EventSequence, method: LogDensity) -> "Integrand":
     scales, contexts = model.scales, Contexts.of([history])
 
     def log_density(events: Floats) -> Floats:
-        repeated = contexts.take(np.zeros(len(events), dtype=np.int64))
-        return model.log_prob_of(repeated, events[:, -1], events[:, None, :-1])[:, 0]
+        repeated = Contexts.repeated(history, len(events))
+        return method(repeated, events[:, -1], events[:, None, :-1])[:, 0]
 
     def hints(n: int, rng: Generator) -> Floats:
         places = likely_places(scales, history, n, rng)

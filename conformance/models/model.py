@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from copy import copy, deepcopy
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.random import Generator
@@ -50,10 +50,8 @@ class Model:
         if method == "cumulative_hazard" and self.has("ground_intensity"):
             return True
         if method not in self._repeatable:
-            first, second = (
-                forecasts.DENSITIES[method](self.preset, self.small_case) for _ in "12"
-            )
-            self._repeatable[method] = np.allclose(first, second, rtol=1e-6, equal_nan=True)
+            ask = partial(forecasts.DENSITIES[method], self.preset, self.small_case)
+            self._repeatable[method] = np.allclose(ask(), ask(), rtol=1e-6, equal_nan=True)
         return not self._repeatable[method]
 
     def tolerance(self, name: str | None) -> Tolerance:
@@ -94,9 +92,8 @@ class Model:
         """The waits to try. With `own`, a numerical_quadrature preset gets only its data's."""
         scales = self.scales
         if own and self.preset.nll_kind == "numerical_quadrature":
-            return max(scales.gaps.min(), scales.shortest_wait), max(
-                scales.gaps.max(), scales.shortest_wait
-            )
+            gaps = scales.gaps.clip(scales.shortest_wait)
+            return gaps.min(), gaps.max()
         return scales.shortest_wait, INPUTS["longest_wait"] * scales.gap
 
     def style(self, style: str, own: bool = False) -> str:

@@ -21,7 +21,7 @@ T = TypeVar("T", bound=Hashable)
 _SHRINKS = 30
 
 
-def below(count: int) -> strategies.SearchStrategy[int]:
+def _below(count: int) -> strategies.SearchStrategy[int]:
     """A whole number from 0 to count − 1.
 
     It is made of booleans because Hypothesis mixes into its integers the constants of whatever
@@ -34,7 +34,7 @@ def below(count: int) -> strategies.SearchStrategy[int]:
     )
 
 
-def falsify(
+def _falsify(
     trial: Trial[Any],
     strategy: strategies.SearchStrategy[T],
     body: Callable[[T], None],
@@ -44,7 +44,7 @@ def falsify(
 
     Outcomes are remembered, so that a subject that is not repeatable cannot upset the shrinker.
     """
-    outcomes: dict[T, Exception | None] = {}
+    tried: set[T] = set()
     failures: dict[T, Exception] = {}
     limit, smallest = cases + round(_SHRINKS * min(trial.work, 1)), None
 
@@ -61,8 +61,8 @@ def falsify(
     @hypothesis.given(strategy)
     def search(value: T) -> None:
         nonlocal smallest
-        if value not in outcomes and len(outcomes) < limit:
-            outcomes[value] = None
+        if value not in tried and len(tried) < limit:
+            tried.add(value)
             try:
                 body(value)
             except (Failure, AdapterError) as failure:
@@ -109,12 +109,11 @@ def for_all_cases(
     cases = 1 if light else max(round(INPUTS["cases"] * trial.work / len(bands)), 1)
     for band in bands:
         try:
-            drawn = strategies.tuples(below(len(band)), below(64))
-            falsify(trial, drawn, partial(attempt, band), cases)
+            drawn = strategies.tuples(_below(len(band)), _below(64))
+            _falsify(trial, drawn, partial(attempt, band), cases)
         except Failure as failure:
-            if shorter := [
-                each for each in passed if each < failure.length and band is not bands[0]
-            ]:
+            shorter = [each for each in passed if each < failure.length]
+            if shorter and band is not bands[0]:
                 failure.details["only when"] = (
                     f"the history is long: those of up to {max(shorter)} events that were tried "
                     "pass. Is there a window, buffer or truncation?"

@@ -88,7 +88,7 @@ class Proposal:
         self, model: Model, history: EventSequence, waits: Floats, pilot: Floats, rng: Generator
     ) -> None:
         """Follows the average of the spatial laws at `waits`, starting from `pilot` places."""
-        contexts = Contexts.of([history]).take(np.zeros(len(waits), dtype=np.int64))
+        contexts = Contexts.repeated(history, len(waits))
         self.model, self.chart = model, Chart(model.scales, history.locations[-1])
 
         def log_weights(points: Floats) -> Floats:

@@ -171,7 +171,7 @@ def log_ground(model: Model, contexts: Contexts, tau: Floats) -> Estimate:
 
 def implied_hazard(model: Model, history: EventSequence, places: Floats, tau: Floats) -> Floats:
     """The compensator (1, G) as log λ − log_prob, at one place or one for each wait."""
-    contexts = Contexts.of([history]).take(np.zeros(tau.size, dtype=np.int64))
+    contexts = Contexts.repeated(history, tau.size)
     query = contexts, tau[0], np.broadcast_to(places, (tau.size, places.shape[-1]))[:, None]
     return (log_intensity(model, *query) - model.log_prob_of(*query)).T
 

@@ -4,16 +4,14 @@ Integrals are too dear to take everywhere. A mistake that is confined to one len
 of waits, shows as a step in the density at fixed points. The screen only chooses where to look.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.random import Generator
 
+from stppcheck.conformance.models.integrals import LogDensity
 from stppcheck.conformance.models.model import Model
 from stppcheck.spec.contract import Contexts, EventSequence, Floats
 
-LogDensity = Callable[[Contexts, Floats, Floats], Floats]
 Situation = tuple[EventSequence, float]
 _SMALLEST_STEP, _POINTS = 0.003, 3
 
@@ -29,7 +27,7 @@ def across_lengths(model: Model, log_density: LogDensity, rng: Generator) -> lis
 def across_waits(model: Model, log_density: LogDensity, rng: Generator) -> list[Situation]:
     history = model.scales.history(model.preset.min_history + 2, "typical", rng)
     waits = np.geomspace(*model.wait_range(own=True), 1000)
-    contexts = Contexts.of([history]).take(np.zeros(len(waits), dtype=np.int64))
+    contexts = Contexts.repeated(history, len(waits))
     steps = _steps(model, log_density, contexts, waits, rng)
     return [(history, float(waits[k + side])) for k in steps for side in (-1, 1)]
 

@@ -1,6 +1,7 @@
 """Bounds on the distribution function of the wait, by the best route that a preset has."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -61,27 +62,26 @@ def wait_law(
     """The law on a grid laid out by `pilot` draws (n, 3). An integral may use about `points`."""
     scales = model.scales
     events = pilot[np.isfinite(pilot).all(axis=1) & (pilot[:, -1] > 0)]
-    events = (
-        events[np.argsort(events[:, -1])]
-        if len(events)
-        else np.append(history.locations[-1], scales.gap)[None]
-    )
+    if not len(events):
+        events = np.append(history.locations[-1], scales.gap)[None]
+    events = events[np.argsort(events[:, -1])]
     waits = events[:, -1]
-    body, tails = (
-        np.quantile(waits, np.linspace(0, 1, 129)),
-        np.geomspace(waits[0] / 30, waits[-1] * 4, 64),
-    )
+    body = np.quantile(waits, np.linspace(0, 1, 129))
+    tails = np.geomspace(waits[0] / 30, waits[-1] * 4, 64)
     grid = np.unique(np.append(body, tails).clip(scales.shortest_wait / 100, 1e12 * scales.gap))
     if model.has("hazard"):
         return from_hazard(model, history, grid)
     if model.has("log_prob") and model.has("intensity_grid"):
         return from_hazard(model, history, grid, events[np.searchsorted(waits[:-1], grid), :-1])
     cuts = np.quantile(waits, [0.02, 0.15, 0.35, 0.55, 0.75, 0.9, 0.98, 0.998])
-    integrand = over_waits_and_places(model, history)
-    integrand = replace(integrand, chart=integrand.chart.with_waits(cuts))
     if model.has("log_prob"):
+        integrand = over_waits_and_places(model, history, model.log_prob_of)
+        integrand = replace(integrand, chart=integrand.chart.with_waits(cuts))
         return _from_log_prob(model, _by_wait(integrand, pilot, points, rng))
-    return _from_intensity(model, history, integrand, cuts[-1], pilot, points, rng)
+    # The intensity's integral grows without limit, so its chart has to end.
+    integrand = over_waits_and_places(model, history, partial(routes.log_intensity, model))
+    integrand = replace(integrand, chart=integrand.chart.with_waits(cuts, end=cuts[-1]))
+    return _from_intensity(model, _by_wait(integrand, pilot, points, rng))
 
 
 class _Cumulative(NamedTuple):
@@ -133,31 +133,9 @@ def _from_log_prob(model: Model, integral: _Cumulative) -> WaitLaw:
     return replace(_widened(model, grid, least, most), beyond=beyond)
 
 
-def _from_intensity(
-    model: Model,
-    history: EventSequence,
-    integrand: Integrand,
-    longest: float,
-    pilot: Floats,
-    points: float,
-    rng: Generator,
-) -> WaitLaw:
-    """The compensator is the integral of the joint intensity."""
-    contexts, edges = Contexts.of([history]), integrand.chart.edges[-1]
-
-    def log_intensity(events: Floats) -> Floats:
-        query = (
-            contexts.take(np.zeros(len(events), dtype=np.int64)),
-            events[:, -1],
-            events[:, None, :-1],
-        )
-        return routes.log_intensity(model, *query)[:, 0]
-
-    count = int(np.searchsorted(edges, np.log(longest / model.scales.gap)))
-    chart = replace(integrand.chart, log_waits=edges[: max(count, 3) + 1])
-    grid, mass, variance, missed, _ = _by_wait(
-        replace(integrand, chart=chart, log_density=log_intensity), pilot, points, rng
-    )
+def _from_intensity(model: Model, integral: _Cumulative) -> WaitLaw:
+    """The integral of the joint intensity is the compensator."""
+    grid, mass, variance, missed, _ = integral
     error = RULES["errors_in_a_law"] * np.sqrt(variance) + missed * (1 + mass) + 10 * mass[0]
     return _widened(model, grid, mass - error, mass + error)
 
