@@ -1,11 +1,8 @@
 """Turns a name given to `--adapter` or `--scorer` into the object that it names."""
 
-import hashlib
-import importlib.util
 import inspect
-import sys
 from collections.abc import Callable, Mapping, Sequence
-from functools import reduce
+from functools import partial, reduce
 from importlib import import_module
 from importlib.metadata import entry_points
 from os import PathLike
@@ -14,9 +11,16 @@ from types import ModuleType
 from typing import Any
 
 from stppcheck.adapters.identity import Identity
-from stppcheck.reference_impl.data import as_sequences, fingerprint
-from stppcheck.reference_impl.preset import Origin, Preset, call_adapter
-from stppcheck.reference_impl.seeds import derive_rng
+from stppcheck.adapters.importing import import_source
+from stppcheck.reference_impl.data import fingerprint
+from stppcheck.reference_impl.preset import Origin, Preset, declared_examples
+from stppcheck.reference_impl.seeds import (
+    derive_rng,
+    derive_seed,
+    global_streams_kept,
+    seed_global_streams,
+)
+from stppcheck.reference_impl.user_code import attribute, call_adapter
 from stppcheck.spec.contract import METHODS, EventSequence
 from stppcheck.spec.errors import AdapterError, InputError, unknown
 
@@ -40,7 +44,7 @@ def load_preset(
 
     One that has `fit` is fitted on `data`, or else on the `examples` that it declares.
     """
-    model = open_adapter(adapter, device)
+    model = open_adapter(adapter, device, seed)
     name = str(adapter) if isinstance(adapter, str | PathLike) else type(model).__name__
     train = _fit(model, data, seed, name)
     fit = () if train is None else (seed, fingerprint(train))
@@ -48,8 +52,8 @@ def load_preset(
     return Preset(model, data, Origin(name, identity.source, identity.model(*fit), *fit))
 
 
-def open_adapter(adapter: Any, device: str | None = None) -> Any:
-    """The adapter object, named or given, before any `fit`."""
+def open_adapter(adapter: Any, device: str | None = None, seed: int = 0) -> Any:
+    """The adapter object, named or given, before any `fit`, whose starting point follows `seed`."""
     if isinstance(adapter, str | PathLike):
         name = str(adapter)
         if name.startswith("seahorse:"):
@@ -57,7 +61,11 @@ def open_adapter(adapter: Any, device: str | None = None) -> Any:
             adapter = seahorse.open_adapter(name.removeprefix("seahorse:"), device)
         else:
             adapter = resolve(name, "adapter", BUILT_IN, METHODS)
-    return instance(adapter, METHODS)
+    if not (inspect.isclass(adapter) and hasattr(adapter, "fit")):
+        return instance(adapter)
+    with global_streams_kept():
+        seed_global_streams(derive_seed(seed, "start"))
+        return instance(adapter)
 
 
 def resolve(name: str, kind: str, built_in: Mapping[str, str], methods: Sequence[str]) -> Any:
@@ -70,24 +78,26 @@ def resolve(name: str, kind: str, built_in: Mapping[str, str], methods: Sequence
             f"{name!r} is both an installed {kind} and the file {local[0]}. "
             f"Say {local[0]} for the file, or {known[name]} for the installed one."
         )
+    if len(local) > 1:
+        raise InputError(f"{name!r} may be {local[0]} or {local[1]}. Say which file.")
     target = known.get(name) or (str(local[0]) if local else name)
-    source, _, attribute = (target, "", "") if target.endswith(".py") else target.rpartition(":")
+    source, _, member = (target, "", "") if target.endswith(".py") else target.rpartition(":")
     if not source and name not in known:
         nearby = [path.stem for folder in (".", f"{kind}s") for path in Path(folder).glob("*.py")]
         raise unknown(kind, name, {*known, *nearby})
-    module = _import(source or target, name)
-    if not (source and attribute):
+    module = _run_import(name, lambda: import_source(source.rstrip(":") or target))
+    if not (source and member):
         return _only(module, kind, methods)
     try:
-        return reduce(getattr, attribute.split("."), module)
+        return reduce(getattr, member.split("."), module)
     except AttributeError:
         public = [each for each in vars(module) if not each.startswith("_")]
-        raise unknown(f"name in {source}", attribute, public) from None
+        raise unknown(f"name in {source}", member, public) from None
 
 
-def instance(found: Any, methods: Sequence[str]) -> Any:
+def instance(found: Any) -> Any:
     """A class or function is called with no arguments; anything else is used as it is."""
-    if inspect.isclass(found) or (callable(found) and not _has_any(found, methods)):
+    if inspect.isroutine(found) or isinstance(found, type | partial):
         name = getattr(found, "__name__", type(found).__name__)
         return _run_import(f"{name}()", found)
     return found
@@ -97,14 +107,16 @@ def _fit(
     adapter: Any, data: Sequence[EventSequence] | None, seed: int, name: str
 ) -> Sequence[EventSequence] | None:
     """Returns what the adapter was fitted on, if it was."""
-    if not callable(getattr(adapter, "fit", None)):
+    if not callable(attribute(adapter, "fit")):
         return None
+    data = declared_examples(adapter, name) if data is None else data
     if data is None:
-        if getattr(adapter, "examples", None) is None:
-            return None
-        data = as_sequences(adapter.examples, f"the examples of {name}")
+        return None
     try:
-        call_adapter("fit", adapter.fit, [each.copy() for each in data], derive_rng(seed, "fit"))
+        with global_streams_kept():
+            seed_global_streams(derive_seed(seed, "fit", "global"))
+            train = [each.copy() for each in data]
+            call_adapter("fit", adapter.fit, train, derive_rng(seed, "fit"))
     except AdapterError as error:
         if isinstance(error.__cause__, InputError):
             raise error.__cause__ from None
@@ -122,49 +134,23 @@ def _only(module: ModuleType, kind: str, methods: Sequence[str]) -> Any:
     """The module's `adapter` (or `scorer`), or else its single class with a contract method."""
     if hasattr(module, kind):
         return getattr(module, kind)
-    classes = [
+    defined = [
         each
         for each in dict.fromkeys(filter(inspect.isclass, vars(module).values()))
-        if each.__module__ == module.__name__ and _has_any(each, methods)
+        if each.__module__ == module.__name__ and not inspect.isabstract(each)
     ]
-    if len(classes) == 1:
-        return classes[0]
+    classes = [each for each in defined if _has_any(each, methods)]
     if not classes and _has_any(module, methods):
         return module
-    found = f"holds {', '.join(each.__name__ for each in classes)}" if classes else "holds no class"
+    # A lone class with no such method goes on to the wiring check, which looks for misspelt ones.
+    candidates = [each for each in classes if each.__name__[0] != "_"] or classes or defined
+    if len(candidates) == 1:
+        return candidates[0]
+    names = ", ".join(each.__name__ for each in classes)
+    found = f"several {kind}s: {names}" if classes else f"no class with any of {', '.join(methods)}"
     raise InputError(
-        f"{module.__file__} {found} with one of the methods {', '.join(methods)}. "
-        f"Set `{kind} = ...` in it, or name one as FILE.py:Name."
+        f"{module.__file__} holds {found}. Set `{kind} = ...` in it, or name one as FILE.py:Name."
     )
-
-
-def _import(source: str, name: str) -> ModuleType:
-    """A file's folder and the current one are importable, as they are for a script."""
-    path = Path(source).expanduser().resolve()
-    is_file = source.endswith(".py")
-    if is_file and not path.is_file():
-        raise InputError(f"{source}: no such file")
-    for folder in (Path.cwd(), *([path.parent] if is_file else [])):
-        if str(folder) not in sys.path:
-            sys.path.append(str(folder))
-    module: ModuleType = _run_import(
-        name, lambda: _import_file(path) if is_file else import_module(source)
-    )
-    return module
-
-
-def _import_file(path: Path) -> ModuleType:
-    # The file keeps its own name where that is free, so that pickle can find its classes.
-    name = path.stem.replace(".", "_")
-    taken = getattr(importlib.util.find_spec(name), "origin", None)
-    if taken is None or Path(taken).resolve() != path:
-        name += "_" + hashlib.sha256(bytes(path)).hexdigest()[:8]
-    spec = importlib.util.spec_from_file_location(name, path)
-    assert spec is not None
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    # Compiled afresh: cached bytecode can miss an edit made within the same second.
-    exec(compile(path.read_bytes(), path, "exec"), vars(module))
-    return module
 
 
 def _run_import(name: str, load: Callable[[], Any]) -> Any:

@@ -1,20 +1,22 @@
 """Runs each check as a pytest item, and prints the summary by requirement."""
 
 import shlex
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any
 
 import pytest
 
 from stppcheck.conformance import summary
-from stppcheck.conformance.engine import Run
+from stppcheck.conformance.engine import Run, checks
 from stppcheck.conformance.results import Result
 from stppcheck.conformance.subjects import load_subject
 from stppcheck.reference_impl.reading import Reading
 from stppcheck.spec.documents import document
 from stppcheck.spec.errors import InputError
-from stppcheck.spec.requirement import requirements
+
+_SUITE = pytest.StashKey["Suite"]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -43,7 +45,8 @@ def pytest_configure(config: pytest.Config) -> None:
         run = Run(subject, option.seed, option.effort)
     except (InputError, OSError) as error:
         raise pytest.UsageError(str(error)) from None
-    config.pluginmanager.register(Suite(config, run))
+    config.stash[_SUITE] = Suite(config, run)
+    config.pluginmanager.register(config.stash[_SUITE])
 
 
 class Suite:
@@ -52,16 +55,14 @@ class Suite:
     def __init__(self, config: pytest.Config, run: Run) -> None:
         self.config, self.run = config, run
         self.order = [each.id for each in run.requirements]
+        self.files = {key: Path(check.__code__.co_filename).name for key, check in checks().items()}
         self.results: dict[str, Result] = {}
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_pycollect_makeitem(self, collector: pytest.Collector, name: str) -> list[Any] | None:
-        for each in requirements().values():
-            if each.check == name:
-                if each.id not in self.order:
-                    return []
-                return [Check.from_parent(collector, name=name, suite=self, requirement=each.id)]
-        return None
+    def pytest_collect_directory(self, path: Path, parent: pytest.Collector) -> "Folder | None":
+        if path != Path(__file__).parent:
+            return None
+        return Folder.from_parent(parent, path=path, nodeid=path.name)
 
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
         items.sort(
@@ -90,16 +91,24 @@ class Suite:
         ):
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
-    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        results = [self.results[each] for each in self.order if each in self.results]
-        if not results:
-            return
-        terminalreporter.section("stppcheck")
-        for result, line in zip(results, summary.table(results), strict=True):
-            terminalreporter.line(line, red=result.blocks, green=result.outcome == "pass")
+    # The outermost wrapper, so that the verdict comes after pytest's own summaries.
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_terminal_summary(self, terminalreporter: Any) -> Generator[None, Any, Any]:
+        outcome = yield
+        if results := [self.results[each] for each in self.order if each in self.results]:
+            self.summarise(terminalreporter, results)
+        return outcome
+
+    def summarise(self, terminal: Any, results: list[Result]) -> None:
+        terminal.section("stppcheck")
+        if results[0].outcome == "blocked":  # The failed wiring check was not selected.
+            terminal.line(str(self.run.result(self.order[0])), red=True)
+        for line in summary.overview(results, self.run.capabilities()):
+            is_bad = line.startswith(("fail", "error", "inconclusive"))
+            terminal.line(line, red=is_bad, green=line.startswith("pass"))
         complete = len(results) == len(self.order) and self.run.effort != "quick"
-        terminalreporter.line("")
-        terminalreporter.line(summary.verdict(self.run.subject.name, results, complete), bold=True)
+        terminal.line("")
+        terminal.line(summary.verdict(self.run.subject.name, results, complete), bold=True)
 
     def replay(self, check: str) -> str:
         words = ["pytest", "conformance"]
@@ -111,10 +120,27 @@ class Suite:
         return shlex.join([*words, "-k", check])
 
 
+class Folder(pytest.Directory):
+    """Collects from the spec, so that a project's `python_files` or import mode plays no part."""
+
+    def collect(self) -> Iterator["Chapter"]:
+        suite = self.config.stash[_SUITE]
+        for name in dict.fromkeys(suite.files[each] for each in suite.order):
+            yield Chapter.from_parent(self, path=self.path / name, nodeid=f"{self.name}/{name}")
+
+
+class Chapter(pytest.File):
+    def collect(self) -> Iterator["Check"]:
+        suite = self.config.stash[_SUITE]
+        for each in suite.run.requirements:
+            if suite.files[each.id] == self.path.name:
+                yield Check.from_parent(self, name=each.check, requirement=each.id)
+
+
 class Check(pytest.Item):
-    def __init__(self, *, suite: Suite, requirement: str, **arguments: Any) -> None:
+    def __init__(self, *, requirement: str, **arguments: Any) -> None:
         super().__init__(**arguments)
-        self.suite, self.requirement = suite, requirement
+        self.suite, self.requirement = self.config.stash[_SUITE], requirement
         self.extra_keyword_matches.add(requirement)
         self.result: Result | None = None
 

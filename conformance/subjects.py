@@ -1,6 +1,7 @@
 """Loads what a run is to check."""
 
 import sys
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,14 +33,18 @@ def load_subject(
     reading: Reading | None = None,
 ) -> Subject:
     try:
-        if adapter is None:
-            from stppcheck.adapters.scorers import load_scorer
+        # A project's `filterwarnings = error` must not turn a warning into a failed model.
+        with warnings.catch_warnings(action="default"):
+            if adapter is None:
+                from stppcheck.adapters.scorers import load_scorer
 
-            return load_scorer(scorer)
-        splits = read_splits({"data": data}, reading)
-        for note in splits.notes():
-            print(note, file=sys.stderr)
-        return load_preset(adapter, splits.get("data"), seed, device)
+                return load_scorer(scorer)
+            splits = read_splits({"data": data}, reading)
+            for note in splits.notes():
+                print(note, file=sys.stderr)
+            preset = load_preset(adapter, splits.get("data"), seed, device)
+            _ = preset.examples  # An adapter may compute them, and crash there.
+            return preset
     except AdapterError as error:
         kind, named = ("scorer", scorer) if adapter is None else ("adapter", adapter)
         return Unloadable(getattr(named, "__name__", str(named)), kind, error)

@@ -4,10 +4,28 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
+from textwrap import fill
 from typing import TYPE_CHECKING
+
+from stppcheck.spec.contract import METHODS
+from stppcheck.spec.documents import Needs, document
 
 if TYPE_CHECKING:
     from stppcheck.conformance.results import Result
+
+
+def overview(results: Sequence[Result], capabilities: Sequence[str]) -> list[str]:
+    """A line for each requirement that was checked, and a few for all that did not apply."""
+    idle = [each for each in results if each.outcome == "not_applicable"]
+    lines = table([each for each in results if each.outcome not in ("not_applicable", "blocked")])
+    gains = {method: _gain(idle, [*capabilities, method]) for method in METHODS}
+    folded = {
+        "not_applicable": [each.id for each in idle],
+        "to check more": [f"{method} (+{gain})" for method, gain in gains.items() if gain],
+    }
+    wrap = partial(fill, width=100, subsequent_indent=" " * 15, break_on_hyphens=False)
+    return lines + [wrap(f"{label:<14} {', '.join(ids)}") for label, ids in folded.items() if ids]
 
 
 def table(results: Sequence[Result]) -> list[str]:
@@ -28,6 +46,16 @@ def verdict(name: str, results: Sequence[Result], complete: bool) -> str:
     if not complete:
         return f"{name} passes what was run; a filtered or quick run is no verdict ({tally})"
     return f"{name} PASSES ({tally})"
+
+
+def _gain(idle: Sequence[Result], capabilities: Sequence[str]) -> int:
+    """How many of these requirements would apply to a subject with these capabilities."""
+    return sum(each.requirement.applies(partial(_has, capabilities)) for each in idle)
+
+
+def _has(capabilities: Sequence[str], name: str) -> bool:
+    needs = document("capabilities.yaml").get(name, {}).get("needs")
+    return Needs.parse(needs).met_by(partial(_has, capabilities)) if needs else name in capabilities
 
 
 def _remark(result: Result) -> str:

@@ -6,20 +6,23 @@ contract's shapes, or raises `AdapterError` with the method and what went wrong.
 
 from __future__ import annotations
 
-import traceback
+import sys
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
+from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, get_args
 
 import numpy as np
 from numpy.random import Generator
 
 from stppcheck.reference_impl.data import as_sequences, unit_examples
+from stppcheck.reference_impl.user_code import attribute, call_adapter
 from stppcheck.spec.contract import Box, Contexts, EventSequence, Floats, NllKind, Precision
-from stppcheck.spec.errors import AdapterError
+from stppcheck.spec.errors import AdapterError, InputError
 
 
 @dataclass(frozen=True)
@@ -48,8 +51,8 @@ class Preset:
         self.nll_kind: NllKind = _one_of(adapter, "nll_kind", get_args(NllKind))
         self.precision: Precision = _one_of(adapter, "precision", get_args(Precision))
         self.defective = bool(_one_of(adapter, "defective", (False, True)))
-        self.min_history = _min_history(getattr(adapter, "min_history", 1))
-        self.domain = _domain(getattr(adapter, "domain", None))
+        self.min_history = _min_history(attribute(adapter, "min_history", 1))
+        self.domain = _domain(attribute(adapter, "domain"))
         self._has: dict[str, bool] = {}
         self._lend: Callable[[Any], Any] = own_copy
 
@@ -61,15 +64,12 @@ class Preset:
     def examples(self) -> Sequence[EventSequence]:
         if self.data is not None:
             return self.data
-        declared = getattr(self.adapter, "examples", None)
-        if declared is None:
-            return unit_examples(self.domain)
-        return as_sequences(declared, f"the examples of {self.name}")
+        return declared_examples(self.adapter, self.name) or unit_examples(self.domain)
 
     def has(self, method: str) -> bool:
         """Whether the method exists and does not raise `NotImplementedError`."""
         if method not in self._has:
-            self._has[method] = callable(getattr(self.adapter, method, None)) and self._runs(method)
+            self._has[method] = callable(attribute(self.adapter, method)) and self._runs(method)
         return self._has[method]
 
     def log_prob(self, sequences: Sequence[EventSequence]) -> list[Floats]:
@@ -157,7 +157,9 @@ class Preset:
 
     def _runs(self, method: str) -> bool:
         if method in ("save", "load"):
-            return True
+            # The folder is empty, so that a load in place has nothing to change the model with.
+            with TemporaryDirectory() as directory:
+                return _is_implemented(lambda: self._call(method, Path(directory)))
         longest = max(self.examples, key=len)[: self.min_history + 1]
         contexts = Contexts.of([longest[: self.min_history]])
         tau = np.diff(longest.times, prepend=longest.times[0] - 1.0)[-1:]
@@ -173,24 +175,33 @@ class Preset:
             "sample_space": (contexts, tau, 1, rng),
             "rollout": (contexts, 1, 1, rng),
         }
-        try:
-            self._call(method, *arguments[method])
-        except AdapterError as error:
-            # Any other crash is a broken capability, and is reported where it is used.
-            return not isinstance(error.__cause__, NotImplementedError)
-        return True
+        return _is_implemented(lambda: self._call(method, *arguments[method]))
 
 
-def call_adapter(what: str, function: Callable[..., Any], *arguments: Any) -> Any:
-    """Runs the user's code; a crash becomes an `AdapterError` that points at their own line."""
+def _is_implemented(call: Callable[[], object]) -> bool:
     try:
-        with np.errstate(all="ignore"):
-            return function(*arguments)
-    except (Exception, SystemExit) as error:
-        frames = traceback.extract_tb(error.__traceback__)[1:]
-        own = [each for each in frames if each.filename == frames[0].filename][-1:]
-        where = "".join(f"\nat {each.filename}, line {each.lineno}: {each.line}" for each in own)
-        raise AdapterError(f"{what} raised {type(error).__name__}: {error}{where}") from error
+        call()
+    except AdapterError as error:
+        # Any other crash is a broken capability, and is reported where it is used.
+        return not isinstance(error.__cause__, NotImplementedError)
+    return True
+
+
+def declared_examples(adapter: Any, name: str) -> list[EventSequence] | None:
+    """The adapter's `examples`. A path may start from the current folder or from its own file's."""
+    declared = attribute(adapter, "examples")
+    if isinstance(declared, str | PathLike):
+        modules = [adapter, *(sys.modules.get(each.__module__) for each in type(adapter).__mro__)]
+        files = [getattr(each, "__file__", None) for each in modules]
+        folders = [Path.cwd(), *(Path(each).parent for each in files if each)]
+        paths = [(folder / Path(declared).expanduser()).resolve() for folder in folders]
+        found = list(dict.fromkeys(filter(Path.is_file, paths)))
+        if len(found) > 1:
+            raise InputError(
+                f"the examples of {name} may be {found[0]} or {found[1]}: give the whole path"
+            )
+        declared = found[0] if found else declared
+    return None if declared is None else as_sequences(declared, f"the examples of {name}")
 
 
 def own_copy(argument: Any) -> Any:
@@ -239,10 +250,10 @@ def _array(method: str, value: Any, expected: str, *shape: int) -> Floats:
     return array
 
 
-def _one_of(adapter: Any, attribute: str, allowed: tuple[Any, ...]) -> Any:
-    value = getattr(adapter, attribute, allowed[0])
+def _one_of(adapter: Any, name: str, allowed: tuple[Any, ...]) -> Any:
+    value = attribute(adapter, name, allowed[0])
     if value not in allowed:
-        raise AdapterError(f"{attribute} is {value!r}; expected one of {allowed}")
+        raise AdapterError(f"{name} is {value!r}; expected one of {allowed}")
     return value
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.random import Generator
 
 from stppcheck.adapters.loader import instance, resolve
-from stppcheck.reference_impl.preset import call_adapter
 from stppcheck.reference_impl.scoring.arrays import numbers
+from stppcheck.reference_impl.user_code import call_adapter
 from stppcheck.spec.contract import Floats
 from stppcheck.spec.errors import AdapterError, InputError
 from stppcheck.spec.metric import metrics
@@ -106,5 +106,5 @@ def load_scorer(scorer: Any) -> Scorer:
     if isinstance(scorer, str | PathLike):
         name = str(scorer)
         scorer = resolve(name, "scorer", BUILT_IN, functions())
-    library = instance(scorer, functions())
+    library = instance(scorer)
     return Scorer(library, name or getattr(library, "__name__", type(library).__name__))

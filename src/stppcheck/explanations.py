@@ -41,7 +41,7 @@ class Explanation:
 
 
 def explain(name: str) -> list[Explanation]:
-    """The entries with this id, or for a file format with this file name."""
+    """The entries with this id, or with this name of a file or of a check."""
     everything = [each for entries in KINDS.values() for each in entries()]
     found = [each for each in everything if name in (each.id, each.alias)]
     if not found:
@@ -53,7 +53,7 @@ def index() -> str:
     return "\n\n".join(
         f"{kind}:\n"
         + fill(
-            ", ".join(each.id for each in entries()),
+            ", ".join(dict.fromkeys(each.id for each in entries())),
             100,
             initial_indent="  ",
             subsequent_indent="  ",
@@ -75,7 +75,12 @@ def _requirements() -> Iterator[Explanation]:
             "check": each.check,
         }
         yield Explanation(
-            each.id, each.chapter, f"{each.level}, {each.subject}", each.statement, facts
+            each.id,
+            each.chapter,
+            f"{each.level}, {each.subject}",
+            each.statement,
+            facts,
+            each.check,
         )
 
 
@@ -84,6 +89,15 @@ def _capabilities() -> Iterator[Explanation]:
         ways = [" + ".join(way) for way in each.get("needs", [])]
         yield Explanation(
             name, "capabilities", "capability", each["meaning"], {"any of": ", ".join(ways)}
+        )
+    for name, each in document("evaluation.yaml")["capabilities"].items():
+        ways = [" + ".join(way) for way in each["from"]]
+        yield Explanation(
+            name,
+            "derived-by-evaluate",
+            "capability in evaluate",
+            each["means"],
+            {"any of": ", ".join(ways)},
         )
 
 

@@ -1,6 +1,7 @@
 """stppcheck new"""
 
 from importlib.resources import files
+from importlib.util import find_spec
 from pathlib import Path
 
 import click
@@ -22,6 +23,8 @@ def command(name: str) -> None:
     path = Path(f"{name}.py")
     if path.exists():
         raise InputError(f"{path} already exists, and was left as it is")
+    if find_spec(name):
+        raise InputError(f"{path} would hide the module {name}: choose another name")
     template = files("stppcheck.adapters").joinpath("template.py").read_text(encoding="utf-8")
     path.write_text(template.replace("--adapter NAME", f"--adapter {name}"), encoding="utf-8")
     click.echo(f"Wrote {path}. Check it with: pytest conformance --adapter {name}")
