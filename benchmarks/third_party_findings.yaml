@@ -35,9 +35,9 @@ findings:
     requirements:
       - compensator-starts-at-zero
       - compensator-integrates-intensity
+      - nll-is-unbiased
       - pit-is-uniform
       - waits-follow-the-density
-      - rollout-follows-one-step-law
       - crps-exact-matches-sampled
     text: |
       Waits are min-max scaled, and the compensator is integrated from a scaled wait of zero. Shorter
@@ -116,6 +116,20 @@ findings:
           nll = model.next_event_nll({"times": [1.0], "locations": [[0.5, 0.5]]}, 1 + wait, [0.1, 0.1])
           exact = mu * wait - alpha / beta * np.expm1(-beta * wait) - np.log(mu)
           print(f"wait {wait}: NLL {nll:.4f}, closed form {exact:.4f}")
+
+  - title: Draws are clamped to the training data's range
+    subjects: [smash, diffusion_stpp, glide]
+    requirements: [draws-have-no-atoms]
+    text: |
+      The samplers clip each coordinate to its min-max range, here 0 to 1, so the forecast has atoms
+      on the edges. The share depends on the weights.
+    code: |
+      for preset in "smash", "diffusion_stpp", "glide":
+          model = build(preset, decoder={"timesteps": 20, "sampling_timesteps": 20, "n_samples": 1})
+          state = model.state_model.encode_history(**batch(TIMES[:5], PLACES[:5]))
+          drawn = model.event_model.sample_native(state=state, batch_size=1000, is_last=True)
+          drawn = (drawn["samples"] if isinstance(drawn, dict) else drawn).reshape(1000, 3)
+          print(f"{preset}: {((drawn == 0) | (drawn == 1)).any(dim=1).sum()} of 1,000 on an edge")
 
   - title: Shapes that do not match are broadcast
     subjects: [scorer@seahorse, scorer@seahorse-legacy]
