@@ -13,10 +13,10 @@ from numpy.polynomial import chebyshev
 from stppcheck.spec.contract import Floats, Ints
 
 DEGREE = 12
-_IN_CACHE = 2**14
 _NODES = chebyshev.chebpts2(DEGREE + 1)
 _TO_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(_NODES, DEGREE)).T
 _TO_ANTIDERIVATIVE = chebyshev.chebint(_TO_COEFFICIENTS, lbnd=-1, axis=1)
+_TO_DERIVATIVE = chebyshev.chebder(np.eye(DEGREE + 2), axis=1)
 
 Integrand = Callable[[Ints, Floats], Floats]
 """(rows (r,), x (r, G)) -> the values (r, G) of those rows' integrands."""
@@ -40,16 +40,20 @@ class Antiderivative:
         panel = _locate(self.edges, x)
         low, high = self.edges[:, :-1].take(panel), self.edges[:, 1:].take(panel)
         z = np.clip(2 * (x - low) / np.where(high > low, high - low, 1.0) - 1, -1, 1)
-        return self.totals[:, :-1].take(panel) + _evaluate(_by_term(self.series), panel, z)
+        return self.totals[:, :-1].take(panel) + self._within(panel, z)
 
     def error(self, x: Floats) -> Floats:
         return self.errors[:, 1:].take(_locate(self.edges, x))
 
     def inverse(self, areas: Floats) -> Floats:
-        """Where (R, G) a non-negative integrand's integral reaches `areas`; +inf if never."""
+        """Where (R, G) a non-negative integrand's integral reaches `areas`; +inf if never.
+
+        By bisection, which suits thousands of values. `evaluation/inversion.py` is for millions.
+        """
         panel = _locate(self.totals, areas)
-        rest = areas - self.totals[:, :-1].take(panel)
-        z = _solve(_by_term(self.series), panel.ravel(), rest.ravel()).reshape(areas.shape)
+        rest, z = areas - self.totals[:, :-1].take(panel), np.zeros(areas.shape)
+        for step in 0.5 ** np.arange(1, 45):
+            z += np.where(self._within(panel, z) < rest, step, -step)
         low, high = self.edges[:, :-1].take(panel), self.edges[:, 1:].take(panel)
         return np.where(areas > self.totals[:, -1:], np.inf, low + (high - low) * (z + 1) / 2)
 
@@ -62,11 +66,20 @@ class Antiderivative:
         """The polynomials that were integrated. If they never fall, they are the antiderivative
         of their own slope, to be read and inverted alike. The errors remain the integral's."""
         half = np.diff(self.edges)[..., None] / 2
-        series = chebyshev.chebder(self.series, axis=2) / np.where(half > 0, half, np.inf)
+        series = self.series @ _TO_DERIVATIVE / np.where(half > 0, half, np.inf)
         starts = series @ (-1.0) ** np.arange(series.shape[2])
-        totals = np.maximum.accumulate(np.hstack([starts[:, :1], series.sum(axis=2)]), axis=1)
+        totals = np.maximum.accumulate(np.hstack([starts[:, :1], _sum(series)]), axis=1)
         series[..., 0] -= starts
         return Antiderivative(self.edges, totals, self.errors, series)
+
+    def _within(self, panel: Ints, z: Floats) -> Floats:
+        """Each panel's series at z in [−1, 1], by Clenshaw's recurrence: a term at a time."""
+        terms = np.ascontiguousarray(self.series.reshape(-1, self.series.shape[2]).T)
+        twice, current, previous = 2 * z, np.zeros_like(z), np.zeros_like(z)
+        with np.errstate(invalid="ignore", over="ignore"):
+            for term in terms[:0:-1]:
+                current, previous = twice * current - previous + term.take(panel), current
+            return np.asarray(z * current - previous + terms[0].take(panel))
 
 
 def integrate(
@@ -80,7 +93,7 @@ def integrate(
     low, high = edges[:, :-1], edges[:, 1:]
     series, error = _panels(integrand, np.arange(len(edges)), low, high)
     while True:
-        totals = np.cumsum(series.sum(axis=2), axis=1)
+        totals = np.cumsum(_sum(series), axis=1)
         middle = (low + high) / 2
         with np.errstate(invalid="ignore"):
             excess = error - absolute - relative * np.abs(totals)
@@ -92,27 +105,20 @@ def integrate(
         # finished rows are padded with empty panels at their end.
         active = np.flatnonzero(excess.any(axis=1))
         worst = active[:, None], np.argsort(-excess[active], axis=1)[:, :count]
-        new_low, new_high = (
-            np.hstack([low[worst], middle[worst]]),
-            np.hstack([middle[worst], high[worst]]),
-        )
+        new_low = np.hstack([low[worst], middle[worst]])
+        new_high = np.hstack([middle[worst], high[worst]])
         new_series, new_error = _panels(integrand, active, new_low, new_high)
         end = np.repeat(edges[:, -1:], count, axis=1)
         low, high = np.hstack([low, end]), np.hstack([high, end])
-        series, error = (
-            np.pad(series, [(0, 0), (0, count), (0, 0)]),
-            np.pad(error, [(0, 0), (0, count)]),
-        )
+        series = np.pad(series, [(0, 0), (0, count), (0, 0)])
+        error = np.pad(error, [(0, 0), (0, count)])
         added = np.broadcast_to(np.arange(-count, 0), worst[1].shape)
         slots = active[:, None], np.hstack([worst[1], added])
-        low[slots], high[slots], series[slots], error[slots] = (
-            new_low,
-            new_high,
-            new_series,
-            new_error,
-        )
-        order = np.arange(len(edges))[:, None], np.lexsort((high, low), axis=1)
-        low, high, series, error = low[order], high[order], series[order], error[order]
+        low[slots], high[slots] = new_low, new_high
+        series[slots], error[slots] = new_series, new_error
+        order = active[:, None], np.lexsort((high[active], low[active]), axis=1)
+        for each in (low, high, series, error):
+            each[active] = each[order]
     start = [(0, 0), (1, 0)]
     return Antiderivative(
         np.hstack([low, edges[:, -1:]]),
@@ -129,7 +135,7 @@ def _panels(integrand: Integrand, rows: Ints, low: Floats, high: Floats) -> tupl
     values = integrand(rows, x.reshape(len(rows), -1)).reshape(x.shape)
     with np.errstate(invalid="ignore", over="ignore"):
         values = values * half
-        error = np.abs(values @ _TO_COEFFICIENTS[:, -3:]).sum(axis=2)
+        error = _sum(np.abs(values @ _TO_COEFFICIENTS[:, -3:]))
         return values @ _TO_ANTIDERIVATIVE, error
 
 
@@ -143,35 +149,6 @@ def _locate(edges: Floats, x: Floats) -> Ints:
     return panel
 
 
-def _by_term(series: Floats) -> Floats:
-    return np.ascontiguousarray(series.reshape(-1, series.shape[2]).T)
-
-
-def _evaluate(terms: Floats, panel: Ints, z: Floats) -> Floats:
-    """Clenshaw's recurrence, which needs only one term of each point's series at a time."""
-    twice, current, previous = 2 * z, np.zeros_like(z), np.zeros_like(z)
-    with np.errstate(invalid="ignore", over="ignore"):
-        for term in terms[:0:-1]:
-            current, previous = twice * current - previous + term.take(panel), current
-        return np.asarray(z * current - previous + terms[0].take(panel))
-
-
-def _solve(terms: Floats, panel: Ints, values: Floats) -> Floats:
-    """Where in [−1, 1] each series, rising from 0, has its value: Newton's method in a bracket."""
-    with np.errstate(all="ignore"):
-        slopes = np.asarray(chebyshev.chebder(terms), dtype=np.float64)
-        roots: Floats = np.nan_to_num(2 * values / terms.sum(axis=0)[panel] - 1).clip(-1, 1)
-        for first in range(0, len(roots), _IN_CACHE):
-            left = np.arange(first, min(first + _IN_CACHE, len(roots)))
-            low, high = np.full(len(left), -1.0), np.ones(len(left))
-            for _ in range(60):
-                z, own = roots[left], panel[left]
-                excess = _evaluate(terms, own, z) - values[left]
-                low, high = np.where(excess < 0, z, low), np.where(excess < 0, high, z)
-                newton = z - excess / _evaluate(slopes, own, z)
-                step = np.where((low <= newton) & (newton <= high), newton, (low + high) / 2)
-                roots[left], moving = step, np.abs(step - z) > 1e-11
-                left, low, high = left[moving], low[moving], high[moving]
-                if not len(left):
-                    break
-    return roots
+def _sum(series: Floats) -> Floats:
+    """Over the last axis, which is so short that `sum` takes several times as long."""
+    return np.asarray(np.einsum("...k->...", series))

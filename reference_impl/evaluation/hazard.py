@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from stppcheck.reference_impl.evaluation.inversion import invert
 from stppcheck.reference_impl.evaluation.model import Model, bad_value, checked
 from stppcheck.reference_impl.quadrature import Antiderivative, integrate
 from stppcheck.spec.contract import Contexts, Floats, Ints
@@ -59,14 +60,14 @@ class Hazard:
     def _is_squashed(self) -> bool:
         return self.model.has("cumulative_hazard")
 
-    @property
+    @cached_property
     def _at_end(self) -> Floats:
         return self(self.table.edges[:, -1:])
 
     def _inverse(self, areas: Floats) -> Floats:
         if (areas > self._at_end).any() and self._longer is not None:
             return self._longer._inverse(areas)
-        return self.table.inverse(_squash(areas) if self._is_squashed else areas)
+        return invert(self.table, _squash(areas) if self._is_squashed else areas)
 
     @cached_property
     def _longer(self) -> Hazard | None:
@@ -101,17 +102,20 @@ def _tabulate(model: Model, contexts: Contexts, edges: Floats, before: Floats) -
         # Kept off zero and infinity, where a hazard may have a pole or overflow.
         values = method(contexts.take(rows), np.maximum(tau, 1e-18 * model.typical_wait))
         is_nan = np.isnan(values)
-        found = tau.min(axis=1, where=is_nan, initial=np.inf, keepdims=True)
-        first_nan[rows] = np.minimum(first_nan[rows], found)
+        if is_nan.any():
+            found = tau.min(axis=1, where=is_nan, initial=np.inf, keepdims=True)
+            first_nan[rows] = np.minimum(first_nan[rows], found)
+            values[is_nan] = np.inf if direct else 0.0
         if direct:
-            return _squash(np.where(is_nan, np.inf, values).clip(-1, 1e300))
-        return checked("ground_intensity", np.where(is_nan, 0, values), low=0).clip(max=1e100)
+            return _squash(values.clip(-1, 1e300))
+        return checked("ground_intensity", values, low=0).clip(max=1e100)
 
     integral = integrate(integrand, edges, 0 if direct else tolerance, tolerance, MAX_PANELS)
     table = integral.integrand() if direct else replace(integral, totals=integral.totals + before)
     # A formula such as density / survival may break down, but only once an event is certain.
-    reached = Hazard(model, contexts, table)(np.minimum(0.99 * first_nan, edges[:, -1:]))
-    if (np.isfinite(first_nan) & (reached < CERTAIN)).any():
+    broken = np.flatnonzero(np.isfinite(first_nan))
+    reached = Hazard(model, contexts, table.take(broken))(0.99 * first_nan[broken])
+    if (reached < CERTAIN).any():
         raise bad_value("cumulative_hazard" if direct else "ground_intensity", np.nan)
     scale = integral.totals[:, 1:] + (0 if direct else 1)
     model.record_error("cumulative_hazard", float(np.max(np.diff(integral.errors) / scale)))

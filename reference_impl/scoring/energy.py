@@ -1,16 +1,12 @@
 """The fair energy score."""
 
-from collections.abc import Callable
-from functools import cache
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from stppcheck.reference_impl.batches import blocks
+from stppcheck.reference_impl.compiling import compiled
 from stppcheck.reference_impl.scoring.arrays import shaped
 from stppcheck.spec.contract import Floats
-
-Kernel = Callable[[Floats, Floats, Floats], None]
 
 
 def energy_score(samples: ArrayLike, observed: ArrayLike) -> Floats:
@@ -25,7 +21,7 @@ def energy_score(samples: ArrayLike, observed: ArrayLike) -> Floats:
     for rows in blocks(len(draws), draws[:1].size):
         # Fresh float64 copies, so that one compiled signature serves every input.
         block, outcome = (np.array(each[rows], np.float64, order="C") for each in (draws, outcomes))
-        _compiled()(block, outcome, scores[rows])
+        compiled(_score_rows)(block, outcome, scores[rows])
     return np.where(np.isnan(outcomes).any(axis=1), np.nan, scores)
 
 
@@ -61,16 +57,3 @@ def _score_rows(draws: Floats, outcomes: Floats, scores: Floats) -> None:
             for i in range(valid // 2 if 2 * shift == valid else valid):
                 between += np.sqrt(squares[i])
         scores[row] = to_outcome / valid - between / (valid * (valid - 1))
-
-
-@cache
-def _compiled() -> Kernel:
-    from numba import njit
-
-    # Sums may be reordered; NaN and infinity keep their meaning.
-    options = {"fastmath": {"reassoc", "contract"}, "nogil": True, "error_model": "numpy"}
-    try:
-        kernel: Kernel = njit(cache=True, **options)(_score_rows)
-    except RuntimeError:  # Neither the install folder nor the user's cache can be written.
-        kernel = njit(**options)(_score_rows)
-    return kernel
