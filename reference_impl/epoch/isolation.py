@@ -3,7 +3,9 @@
 torch is looked up and never imported: if nothing has imported it, no model uses it.
 """
 
+import inspect
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import Any
@@ -22,11 +24,9 @@ def isolated(model: Any) -> Iterator[None]:
         holders = _holders(model)
         if torch := sys.modules.get("torch"):
             undo.enter_context(torch.no_grad())
-            for network in [each for each in holders if isinstance(each, torch.nn.Module)]:
-                _enter_inference(network, undo)
-                holders += network.modules()
+            _isolate_networks(torch.nn, holders, undo)
         for holder in holders:
-            _keep_generators(holder, undo)
+            _keep_generators([holder, *_attributes(holder)], undo)
         yield
 
 
@@ -36,18 +36,41 @@ def with_gradients() -> AbstractContextManager[Any]:
 
 
 def _holders(model: Any) -> list[Any]:
-    """The model, and the attributes in which an adapter or a wrapper may keep its network."""
+    """The model, and whatever a wrapper, an adapter or a function may keep its network in."""
     model = getattr(model, "__self__", model)
     adapter = getattr(model, "adapter", model)
-    return [model, adapter, *_attributes(adapter)]
+    holders = [model, adapter, *_attributes(adapter)]
+    if inspect.isfunction(model):
+        named = inspect.getclosurevars(model)
+        holders += [*named.nonlocals.values(), *named.globals.values()]
+    return holders
 
 
 def _attributes(holder: Any) -> list[Any]:
     return list(getattr(holder, "__dict__", {}).values())
 
 
+def _isolate_networks(nn: Any, holders: list[Any], undo: ExitStack) -> None:
+    """Those among the holders now, and any other as the model first calls it."""
+    seen: dict[int, Any] = {}
+    thread = threading.get_ident()
+
+    def isolate(network: Any, *_: Any) -> None:
+        if threading.get_ident() == thread and id(network) not in seen:
+            seen.update((id(each), each) for each in network.modules())
+            _enter_inference(network, undo)
+
+    for each in holders:
+        if isinstance(each, nn.Module):
+            isolate(each)
+    # A module's own parts are all known, and torch.compile warns of a global hook.
+    if not isinstance(holders[0], nn.Module):
+        undo.callback(nn.modules.module.register_module_forward_pre_hook(isolate).remove)
+
+
 def _enter_inference(network: Any, undo: ExitStack) -> None:
     for module in network.modules():
+        _keep_generators(_attributes(module), undo)
         undo.callback(setattr, module, "training", module.training)
         # The network works on copies, so that a graph which holds the originals stays valid.
         for name, buffer in list(module._buffers.items()):
@@ -57,8 +80,8 @@ def _enter_inference(network: Any, undo: ExitStack) -> None:
     network.eval()
 
 
-def _keep_generators(holder: Any, undo: ExitStack) -> None:
-    for each in _attributes(holder):
+def _keep_generators(values: list[Any], undo: ExitStack) -> None:
+    for each in values:
         if is_torch_generator(each):
             undo.callback(each.set_state, each.get_state())
         elif isinstance(each, np.random.Generator):

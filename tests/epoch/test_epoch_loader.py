@@ -3,6 +3,7 @@
 import random
 import runpy
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -213,6 +214,33 @@ def test_batch_and_epoch_metrics_both_see_inference_mode():
     model.forward = lambda x: unit_normal(dropout(x))
     found = evaluate(model, [(x, x)], RMSE, batch=[e.BatchMetricSpec("mse", squared_error)])
     assert found == {"mse": 0, "rmse": 0}
+
+
+class Noisy(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.norm = torch.nn.BatchNorm1d(1, eps=1e-12)
+
+    def forward(self, x):
+        dropped = torch.nn.functional.dropout(x, training=self.training)
+        return unit_normal(self.norm(dropped[:, None])[:, 0])
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda network: lambda x: network(x),
+        lambda network: lambda x: network.forward(x),
+        lambda network: partial(lambda parts, x: parts["net"](x), {"net": network}),
+    ],
+)
+def test_a_network_behind_a_function_is_in_inference_mode_and_is_put_back(wrap):
+    network, x = Noisy(), torch.arange(64.0)
+    assert evaluate(wrap(network), [(x, x)] * 2, RMSE) == {"rmse": 0}
+    assert network.training and network.norm.training
+    assert network.norm.num_batches_tracked == 0
+    network(x)
+    assert network.training and network.norm.num_batches_tracked == 1
 
 
 @pytest.mark.parametrize("key", [7, np.random.default_rng(7), torch.Generator().manual_seed(7)])
