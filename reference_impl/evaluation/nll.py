@@ -24,6 +24,10 @@ def is_assembled(model: Model) -> bool:
     )
 
 
+def is_own(model: Model) -> bool:
+    return model.has("own_likelihood") and not is_assembled(model)
+
+
 def own_nll(model: Model, sequences: Sequence[EventSequence]) -> Floats:
     """The model's own NLL of each defined target, by sequence and then by target."""
     preset, first = model.preset, model.preset.min_history
@@ -36,8 +40,12 @@ def own_nll(model: Model, sequences: Sequence[EventSequence]) -> Floats:
     else:
         scores = [_prefix_differences(model, each) for each in kept]
     for index, each in zip(scored, scores, strict=True):
-        if not (each < np.inf).all():
-            event = int(np.argmin(each < np.inf))
+        valid = each < np.inf
+        if method == "total_log_prob":
+            # Once a total is −inf it says nothing of later events, so their rows are lost.
+            valid |= np.logical_or.accumulate(np.isneginf(each)) & np.isnan(each)
+        if not valid.all():
+            event = int(np.argmin(valid))
             raise AdapterError(
                 f"{method} gives {each[event]} for event {first + event} of sequence {index} "
                 "(both counted from 0). If the model needs more history, raise min_history."
@@ -69,8 +77,7 @@ def terms(forecast: Forecast, places: Floats, own: Floats | None) -> dict[str, F
             found["log_lambda"] = found["d_lambda"] - own
             found["log_ps"] = found["log_lambda"] - found["log_lambda_ground"]
         elif model.has("spatial_density"):
-            density = model.spatial_log_density(contexts, waits, places[:, None], ground)
-            found["log_ps"] = _on_domain(model, places, density[:, 0])
+            found["log_ps"] = log_density(forecast, places, ground)
         if is_assembled(model):
             if ground is not None:
                 found["log_lambda"] = found["log_lambda_ground"] + found["log_ps"]
@@ -81,6 +88,12 @@ def terms(forecast: Forecast, places: Floats, own: Floats | None) -> dict[str, F
             nll = found["d_lambda"] - found["log_lambda"]
             found["nll_v1"] = np.where(np.isposinf(found["d_lambda"]), np.inf, nll)
     return found
+
+
+def log_density(forecast: Forecast, places: Floats, ground: Floats | None = None) -> Floats:
+    model, contexts = forecast.model, forecast.contexts
+    density = model.spatial_log_density(contexts, forecast.waits, places[:, None], ground)
+    return _on_domain(model, places, density[:, 0])
 
 
 def of_every_target(model: Model, sequences: Sequence[EventSequence]) -> Floats:

@@ -17,6 +17,7 @@ from stppcheck.reference_impl.evaluation.summaries import Columns, summarise
 from stppcheck.reference_impl.evaluation.targets import Targets
 from stppcheck.reference_impl.evaluation.watch import Progress, Watch
 from stppcheck.reference_impl.preset import Preset
+from stppcheck.reference_impl.seeds import derive_seed, global_streams_kept, seed_global_streams
 from stppcheck.spec.errors import InputError
 
 # The arrays of `per_context.npz`. Those of the samples are all there, if only as NaN.
@@ -43,7 +44,9 @@ def run_evaluation(
     test, train, watch = splits["test"][: settings.max_seqs], splits.get("train"), Watch(progress)
     if max(map(len, test)) < 2:
         raise InputError("the test data hold nothing to predict: no sequence has two events")
-    with watch.timing("total"):
+    with watch.timing("total"), global_streams_kept():
+        # A Monte Carlo likelihood is given no generator, so it draws from these.
+        seed_global_streams(derive_seed(settings.seed, "evaluate"))
         plan = make_plan(preset, truth, train, settings)
         model, true_model = Model(preset, test), Model(truth, test) if truth else None
         targets = Targets(model, test, plan)

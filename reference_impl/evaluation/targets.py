@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from stppcheck.reference_impl.batches import blocks, spread
 from stppcheck.reference_impl.evaluation import calibration, nll, predictive, samples, temporal
+from stppcheck.reference_impl.evaluation.capabilities import meets
 from stppcheck.reference_impl.evaluation.forecast import Forecast, block_size
 from stppcheck.reference_impl.evaluation.grids import box_around
 from stppcheck.reference_impl.evaluation.model import Model
@@ -81,8 +82,7 @@ class Targets:
             self._store(defined, {"nll_v1": nll.own_nll(self.model, self.test)})
 
     def _nll(self, forecast: Forecast, index: Ints) -> None:
-        has_own = self.model.has("own_likelihood") and not nll.is_assembled(self.model)
-        own = self.rows["nll_v1"][index] if has_own else None
+        own = self.rows["nll_v1"][index] if nll.is_own(self.model) else None
         self._store(index, nll.terms(forecast, self.places[index], own))
 
     def _temporal(self, forecast: Forecast, index: Ints) -> None:
@@ -111,9 +111,19 @@ class Targets:
             if "kde_nll" in plan.metrics or not model.has("exact_likelihood"):
                 found["smp_kde_nll"] = samples.kde_nll(waits, places, wait, place)
         if model.has("place_sampler"):
-            log_density = self.rows["log_ps"][index] if "log_ps" in self.rows else None
+            log_density = self._log_density(forecast, index)
             found |= samples.conditional_scores(forecast, place, log_density, plan.draws, rng)
         self._store(index, found)
+
+    def _log_density(self, forecast: Forecast, index: Ints) -> Floats | None:
+        """log p(s | t) of the observed places, to rank among the draws of `sample_space`."""
+        model = self.model
+        if not (model.has("sample_space") and meets(model.preset, metrics()["hpd_rank_pit"].needs)):
+            return None
+        # What is left of the model's own NLL holds that NLL's noise and its compensator's error.
+        if nll.is_own(model) and model.has("ground") and model.has("spatial_density"):
+            return nll.log_density(forecast, self.places[index])
+        return np.asarray(self.rows["log_ps"][index])
 
     def _calibration(self, forecast: Forecast, index: Ints) -> None:
         self._store(index, calibration.quantiles(forecast))

@@ -102,7 +102,7 @@
   estimator: >-
     Exactly uniform under calibration, for any K. On a box with no sampler, the draws and the
     observation both use the density that is constant on each of 128 × 128 cells.
-  needs: [[place_sampler, spatial_density], [sample_space, likelihood, ground]]
+  needs: [[place_sampler, spatial_density], [sample_space, exact_likelihood, ground]]
   section: samples
   comparable_when: [the same data, the same targets, no lost rows]
   citation: &multivariate >-

@@ -8,11 +8,13 @@ import pytest
 from evaluation_toys import Decay, Drift, drift_data, only, with_waits
 from scipy import integrate, special, stats
 
-from stppcheck import AdapterError, evaluate
+from stppcheck import AdapterError, evaluate, validate
 from stppcheck.adapters.loader import load_preset
 from stppcheck.reference_impl.evaluation import intensity, samples
 from stppcheck.reference_impl.evaluation.capabilities import SPEC
 from stppcheck.reference_impl.evaluation.cells import Cells
+from stppcheck.reference_impl.evaluation.hazard import Hazard
+from stppcheck.reference_impl.evaluation.model import Model
 from stppcheck.reference_impl.evaluation.rollouts import start_indices
 from stppcheck.reference_impl.rollout import chain
 from stppcheck.reference_impl.seeds import derive_rng
@@ -226,6 +228,58 @@ def test_rounding_does_not_rank_the_draws_of_a_flat_density():
     assert summary["calibration"]["spatial"]["hpd_pit_ks"]["p_value"] > 1e-6
 
 
+@pytest.mark.parametrize("kind", ["numerical_quadrature", "framework_approx"])
+def test_an_error_in_the_likelihood_does_not_reach_the_rank_of_the_place(kind):
+    class Rough(Decay):
+        nll_kind = kind
+
+        def log_prob(self, sequences):
+            return [np.log(2) - 2.01 * np.diff(each.times, prepend=0) for each in sequences]
+
+        def sample_space(self, contexts, tau, n, rng):
+            return rng.random((len(tau), n, 2)), np.zeros((len(tau), n))
+
+    methods = "log_prob", "ground_intensity", "spatial_log_density", "sample_space"
+    adapter = only(Rough(), *methods, nll_kind=kind)
+    rows = evaluate(adapter, with_waits([0.5] * 300), c=2, K=20, sections="samples").per_context
+    assert stats.kstest(rows["smp_s_hpd_cond"], "uniform").pvalue > 1e-4
+
+
+def test_an_impossible_event_makes_a_total_likelihood_infinite_and_loses_the_later_rows(tmp_path):
+    class Totals:
+        def total_log_prob(self, sequences):
+            return [-np.inf if len(each) > 25 else -float(len(each)) for each in sequences]
+
+    block = evaluate(Totals(), with_waits([0.5] * 30), out=tmp_path).summary["nll"]
+    assert block["nll_common_mean"] == np.inf
+    assert (block["nll_common_n_infinite"], block["nll_common_n_lost"]) == (1, 5)
+    assert validate(tmp_path).passed
+
+
+def test_the_seed_decides_a_likelihood_that_draws_from_a_global_stream():
+    class MonteCarlo:
+        nll_kind = "framework_approx"
+
+        def log_prob(self, sequences):
+            return [np.random.normal(size=len(each)) for each in sequences]
+
+    before = np.random.get_state()[1:3]
+    a, b, c = (evaluate(MonteCarlo(), DATA, seed=seed).summary["nll"] for seed in (0, 0, 1))
+    assert a == b != c
+    np.testing.assert_equal(np.random.get_state()[1:3], before)
+
+
+@pytest.mark.parametrize("method", ["ground_intensity", "cumulative_hazard"])
+@pytest.mark.parametrize("shape", [0.5, 1, 4])
+def test_quantiles_meet_their_closed_form_in_every_row(method, shape):
+    sequences = [EventSequence(**each) for each in DATA]
+    contexts = Contexts.before_targets(sequences)
+    model = Model(load_preset(only(Drift(shape=shape), method)), sequences)
+    levels = np.random.default_rng(0).random((len(contexts), 7))
+    waits = Hazard.up_to(model, contexts, np.ones(len(contexts))).quantile(levels)
+    np.testing.assert_allclose(-np.expm1(-(waits**shape)), levels, atol=1e-6)
+
+
 def test_a_model_that_expects_no_event_still_has_a_place_scored_for_every_target():
     result = evaluate(Decay(1e-4, 1.0), with_waits(np.ones(70)), c=2)
     block = result.summary["samples"]["all_sampled"]
@@ -312,15 +366,48 @@ def test_each_proper_score_prefers_the_truth(seed):
     rivals = [
         (Drift(scale=1.6, shift=0.3), true),
         (Drift(scale=0.9, shape=25, spread=0.03), true),
-        (
-            Drift(memory=9),
-            ["nll_v1", "smp_s_es_marg", "smp_s_es_cond", "es_space_h1", "es_space_h5"],
-        ),
         (Shuffled(), ["es_space_h1"]),
     ]
     for rival, names in rivals:
         scores = proper_scores(rival, data)
         assert [name for name in names if scores[name] <= true[name]] == []
+
+
+class Paced(Drift):
+    """The scale of each wait follows the last place."""
+
+    def __init__(self, shuffle=False):
+        super().__init__(memory=9 if shuffle else 0)
+        self.shuffle = shuffle
+
+    def _scales(self, contexts):
+        """Shuffled, each history gets the law of an unrelated one: the margins stay right."""
+        x = np.array([each.locations[-1, 0] for each in contexts])
+        return np.exp(np.sin(x * (1e6 if self.shuffle else 3)))[:, None]
+
+    def ground_intensity(self, contexts, tau):
+        scales = self._scales(contexts)
+        return super().ground_intensity(contexts, tau / scales) / scales
+
+    def cumulative_hazard(self, contexts, tau):
+        return super().cumulative_hazard(contexts, tau / self._scales(contexts))
+
+    def sample_next(self, contexts, n, rng):
+        waits = self._scales(contexts) * rng.weibull(self.shape, (len(contexts), n))
+        return waits, rng.normal(self._centres(contexts, waits), self.spread)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_each_proper_score_prefers_the_truth_to_the_laws_of_other_histories(seed):
+    start = Contexts.of([EventSequence(np.zeros(1), np.array([[1.3, -0.9]]))])
+    waits, places = chain(Paced(), start, 4, 350, np.random.default_rng(seed))
+    data = list(map(EventSequence, waits[0].cumsum(axis=1), places[0]))
+    methods = "ground_intensity", "cumulative_hazard", "spatial_log_density"
+    true, shuffled = (
+        proper_scores(only(each, *methods, "sample_next", "sample_space"), data)
+        for each in (Paced(), Paced(shuffle=True))
+    )
+    assert [name for name in true if shuffled[name] <= true[name]] == []
 
 
 def test_each_generative_distance_is_smaller_for_the_truth_than_for_a_shifted_law():
