@@ -37,6 +37,9 @@ WEIGHT_SUFFIXES = (
     *(".npy", ".npz", ".pt", ".pth", ".ckpt", ".safetensors", ".h5", ".onnx"),
     *(".bin", ".mat", ".keras", ".pkl", ".pickle", ".joblib", ".json", ".yaml", ".yml", ".toml"),
 )
+# So may a table, in code that reads tables. In other code it is more likely to be a log.
+_TABLE_SUFFIXES = (".txt", ".csv", ".tsv", ".dat")
+_TABLE_READERS = {"loadtxt", "genfromtxt", "fromfile", "read_csv"}
 _CACHE = re.compile(r"cache|memo(?!ry)", re.IGNORECASE)
 _DEVICE = re.compile(r"(cpu|cuda|mps)(:\d+)?")
 
@@ -49,6 +52,7 @@ class Identity:
         home = adapter.__name__ if isinstance(adapter, ModuleType) else type(adapter).__module__
         self._home = home.partition(".")[0]
         self._literals: set[str] = set()
+        self._suffixes = set(WEIGHT_SUFFIXES)
         self._sources: set[Path] = set()
         self._definitions: list[str] = []
         self._seen: dict[int, Any] = {}
@@ -67,7 +71,7 @@ class Identity:
     def files(self) -> str:
         """The hash of its `model_files`, or else of the weight files that it names."""
         paths = self._named_files() if self._listed is None else _listed_files(self._listed)
-        return sha256(sorted(file_sha256(path).encode() for path in paths))
+        return sha256(sorted({file_sha256(path).encode() for path in paths}))
 
     @cached_property
     def state(self) -> str:
@@ -81,7 +85,7 @@ class Identity:
     def _named_files(self) -> set[Path]:
         """Each name is looked for beside the code, here, and in the folders that it names."""
         names = self._literals | {str(v) for v in self._values if isinstance(v, str | Path)}
-        files = {name for name in names if name.endswith(WEIGHT_SUFFIXES)}
+        files = {name for name in names if name.endswith(tuple(self._suffixes))}
         files = {name for name in files if not _CACHE.search(Path(name).name)}
         starts = {Path.cwd(), *(path.parent for path in self._sources)}
         folders = starts | {start / name for start in starts for name in names if files}
@@ -153,6 +157,8 @@ class Identity:
         for code in codes:
             codes += [each for each in code.co_consts if isinstance(each, CodeType)]
             self._literals.update(each for each in code.co_consts if isinstance(each, str))
+            if _TABLE_READERS.intersection(code.co_names):
+                self._suffixes.update(_TABLE_SUFFIXES)
             steps = list(dis.get_instructions(code))
             names = (step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
             used += _attributes({name: function.__globals__.get(name) for name in names})
@@ -233,6 +239,8 @@ def _spelling(value: Any) -> bytes:
             value = value.detach().cpu().to_dense()
             value = value if value.is_complex() else value.float()
         numbers = np.asarray(value)
+        if numbers.dtype.kind == "O" and numbers.ndim:  # a data frame with a column of names
+            return b"".join(map(_spelling, numbers.ravel()))
         with np.errstate(all="ignore"):
             return numbers.astype("<c8" if numbers.dtype.kind == "c" else "<f4").tobytes()
     except (AttributeError, TypeError, ValueError, RuntimeError, OverflowError):

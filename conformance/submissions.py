@@ -66,10 +66,9 @@ def read_submissions(
     """The sound evaluations, those that are not, and notes for the reader."""
     validation = validate(*paths)
     summaries = {path.parent: path for path in _files(validation, "evaluation-summary")}
-    beside = filter(Path.is_file, (folder / FILE for folder in summaries))
-    certificates = Certificates(
-        [*_files(validation, "certificate"), *beside, *_certificate_files(certificate_paths)]
-    )
+    sent = [*_files(validation, "certificate"), *(folder / FILE for folder in summaries)]
+    sent = [path for path in sent if path.is_file() and not path.is_symlink()]
+    certificates = Certificates([*sent, *_certificate_files(certificate_paths)])
     invalid, notes = _problems(validation)
     trainings = _trainings(validation, invalid)
     left_out = [LeftOut(str(folder), reason) for folder, reason in invalid.items()]
@@ -103,7 +102,7 @@ def read_submissions(
 
 def _files(validation: Validation, format_id: str) -> list[Path]:
     found = sorted(Path(path) for path, each in validation.files.items() if each == format_id)
-    return list({path.resolve(): path for path in found}.values())
+    return list({path.parent.resolve() / path.name: path for path in found}.values())
 
 
 def _certificate_files(paths: Sequence[Path]) -> list[Path]:

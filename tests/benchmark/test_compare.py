@@ -9,14 +9,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import stppcheck.conformance.validation
 from stppcheck import compare, evaluate, load_sequences, paired_comparison
 from stppcheck.conformance.submissions import _problems
 from stppcheck.conformance.validation import Finding, Validation
+from stppcheck.reference_impl.comparison.outcome import Comparison, LeftOut
 from stppcheck.reference_impl.comparison.ranking import Score, rankings
 from stppcheck.reference_impl.comparison.scores import Run, _circumstances, score
 from stppcheck.reference_impl.seeds import derive_rng
 from stppcheck.report.formats import FORMATS
 from stppcheck.spec.documents import document
+from stppcheck.spec.file_format import file_formats
 from stppcheck.spec.metric import metrics
 
 NAME = "=1+1 <b>_x_</b> | 100% \\input{a} & [y](z)\x1b[2J"
@@ -219,6 +222,29 @@ def test_a_name_stays_text_in_every_format(run):
     assert "&lt;b&gt;_x_&lt;/b&gt;" in text["html"]
     assert r"&lt;b&gt;\_x\_&lt;/b&gt; \| 100% \\input{a} &amp; \[y\](z)" in text["markdown"]
     assert r"\textbar{} 100\% \textbackslash{}input\{a\} \& {[}y{]}" in text["latex"]
+
+
+def test_latex_spells_the_signs_of_every_reason_for_leaving_out():
+    checks = Path(stppcheck.conformance.validation.__file__).parent.rglob("*.py")
+    words = "".join(path.read_text("utf-8") for path in checks) + "−∞"
+    words += "".join(each.statement for f in file_formats().values() for each in f.identities)
+    table = FORMATS["latex"](Comparison([], [LeftOut("a", "".join(set(words)))], []))
+    assert r"$\lambda$" in table
+    assert max(table) <= "\xff"
+
+
+def test_names_that_are_given_make_presets_whatever_their_sources(run):
+    folders = run("a", 1.0), run("b", 3.0, seed=1)
+    edit_summary(folders[1], lambda s: s["provenance"]["origin"].update(adapter_sha256="f" * 64))
+    [table] = tables(compare(*folders, names=dict.fromkeys(folders, "one")), "nll")
+    assert [(cell.preset, cell.n) for cell in table.cells] == [("one", 2)]
+
+
+def test_a_link_named_as_a_certificate_is_not_read(run, tmp_path):
+    folder = run("a", 1.0)
+    (tmp_path / "private.json").write_text('["private words"]')
+    (folder / "certificate.json").symlink_to(tmp_path / "private.json")
+    assert "private words" not in FORMATS["text"](compare(folder))
 
 
 def test_every_condition_of_a_ranked_metric_is_enforced(run):

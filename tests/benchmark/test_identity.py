@@ -36,6 +36,10 @@ class Model:
 class Model:
     def log_prob(self, sequences): return np.load(HERE / "rate.npy")
 """,
+    "when first needed, from a table": """
+class Model:
+    def log_prob(self, sequences): return np.loadtxt(HERE / "rate0.txt")
+""",
     "when first needed, from a folder": """
 class Model:
     folder = HERE / "weights"
@@ -243,3 +247,15 @@ def test_a_fit_on_global_streams_follows_the_seed_and_leaves_them_alone(library)
     assert (
         load_preset(Careless, data, 1).adapter.start != load_preset(Careless, data).adapter.start
     ).all()
+
+
+def test_a_data_frame_of_names_and_numbers_counts():
+    pandas = pytest.importorskip("pandas")
+
+    class Tabled:
+        def __init__(self, rate):
+            self.table = pandas.DataFrame({"name": ["rate"], "value": [rate]})
+
+        def log_prob(self, sequences): ...
+
+    assert hashes(Tabled(1.0)) == hashes(Tabled(1.0)) != hashes(Tabled(2.0))

@@ -37,7 +37,7 @@ def compare(
         submissions = [each.named(names[each.folder]) for each in submissions]
     groups = _by_data(submissions)
     datasets = [
-        _dataset(name, _with_distinct_names(group), certified_only)
+        _dataset(name, group if names else _with_distinct_names(group), certified_only)
         for name, group in zip(_names(groups), groups, strict=True)
     ]
     for group, dataset in zip(groups, datasets, strict=True):

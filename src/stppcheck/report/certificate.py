@@ -5,6 +5,7 @@ from pathlib import Path
 
 from stppcheck.conformance.certificate.record import FILE, Record
 from stppcheck.reference_impl.files import evaluation_page, write_json, write_text
+from stppcheck.reference_impl.text import shareable
 from stppcheck.report.pages import render
 from stppcheck.report.plots import Plot
 from stppcheck.spec.requirement import requirements
@@ -38,8 +39,8 @@ def headline(record: Record) -> list[str]:
 def write_certificate(folder: Path, record: Record, plots: list[Plot]) -> None:
     page = render(
         "certificate.html",
-        record=record,
-        headline=headline(record),
+        record=shareable(record),
+        headline=shareable(headline(record)),
         plots=plots,
         spec=requirements(),
     )

@@ -22,7 +22,10 @@ _LATEX = str.maketrans(
     {each: f"\\{each}" for each in "#$%&_{}"}
     | {each: f"{{{each}}}" for each in "[]*"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "±": r"$\pm$", "–": "--"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "–": "--"}
+    # The signs in the kit's own messages, which pdfLaTeX does not take as text.
+    | {"±": r"$\pm$", "−": "$-$", "∞": r"$\infty$", "≤": r"$\le$", "≥": r"$\ge$", "‖": r"$\|$"}
+    | {"Δ": r"$\Delta$", "Λ": r"$\Lambda$", "λ": r"$\lambda$", "σ": r"$\sigma$"}
 )
 
 
