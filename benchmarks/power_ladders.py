@@ -102,6 +102,7 @@ LADDERS = {
         Ladder("NLL, float32", Nll, NLL, 1e-3, FLOAT32, preset=Windowed),
         Ladder("Extra spatial mass", ExtraMass, PLACE_MASS, 0.005, MASS, DENSITY),
         Ladder("Missing spatial mass", MissingMass, PLACE_MASS, 0.005, MASS, DENSITY),
+        Ladder("Missing spatial mass, with a sampler", MissingMass, PLACE_MASS, 0.005, MASS),
         Ladder("Extra mass, log_prob alone", ExtraMass, JOINT_MASS, 0.03, SCORE_MASS, SCORE),
         Ladder("Missing mass, log_prob alone", MissingMass, JOINT_MASS, 0.03, SCORE_MASS, SCORE),
         Ladder("Scale of drawn waits", WaitScale, WAITS, 0.02, SCALE, DENSITY_AND_DRAWS),

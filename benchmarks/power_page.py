@@ -31,7 +31,11 @@ An error of each size is planted in a Hawkes process at fixed parameters (`windo
 and only the requirement named is run. A size counts as caught if it and every larger size fail
 the requirement in at least 19 seeds of 20; an inconclusive outcome is a miss. Statistical checks
 get {statistical} seeds and the others {exact}. Sizes are relative, and for tails they are shares
-of all draws. The samplers have a compensator and a spatial density to be held against."""
+of all draws. The samplers have a compensator and a spatial density to be held against. With
+`log_prob` as their only density the sampler checks are weaker, and each run says by how much.
+
+Without a sampler, a small shortfall of mass is `inconclusive`: the preset does not pass, but a
+[narrow mode](verdict.md#integrals) could hold that mass, so it is not convicted either."""
 
 ALARMS = """## False alarms
 
