@@ -13,6 +13,8 @@ from stppcheck.spec.contract import Floats, Ints
 from stppcheck.spec.errors import InputError
 
 _CLOCK = re.compile(r"\s*\d\d?:\d")
+# Spreadsheets and databases add this to a date whose time of day is in another column.
+_MIDNIGHT = re.compile(r"[T ](0?0:00(:00(\.0*)?)?|12:00(:00)? AM)$")
 _DEGREES = np.array([[-180.0, -90.0], [360.0, 90.0]])
 
 
@@ -58,7 +60,8 @@ def _time_cells(table: Table, named: bool) -> tuple[tuple[int, ...], list[str]]:
         _refuse_unread_clock(table)
         return date, days
     if date and _CLOCK.match(clocks[0]):
-        return date + time, [f"{day} {clock}" for day, clock in zip(days, clocks, strict=True)]
+        pairs = zip(days, clocks, strict=True)
+        return date + time, [f"{_MIDNIGHT.sub('', day)} {clock}" for day, clock in pairs]
     if date and not named and not are_dates(clocks):
         raise InputError(
             f"{table.place(0, *time)}: the time is ambiguous: {quoted(clocks[0])} is no time of "

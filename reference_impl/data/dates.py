@@ -54,7 +54,9 @@ def read_dates(cells: Sequence[str], place: Place, order: str | None) -> Times:
                 "Write a time zone as Z, UTC or +09:00."
             )
         day, hour, minute, second, half, utc, sign, *offset = stamp.groups("")
-        hours = int(hour) % 12 + 12 * (half.upper() == "PM") if half else int(hour or 0)
+        hours = int(hour or 0)
+        if half and hours <= 12:
+            hours = hours % 12 + 12 * (half.upper() == "PM")
         ahead = 60 * int(sign + offset[0]) + int(sign + (offset[1] or "0")) if sign else 0
         minutes = 60 * hours + int(minute or 0) - ahead
         rows.append(first_rows.setdefault(day, i))

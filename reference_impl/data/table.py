@@ -122,6 +122,12 @@ def _refuse_events_above(lines: list[str], name: str, delimiter: str, columns: C
             raise InputError(f"{name}, line {number}: an event above the header. Move it below.")
 
 
+def _swallows_rows(row: list[str], delimiter: str) -> bool:
+    """Whether a cell has a whole row's delimiters for each line break, as between ditto marks."""
+    widths = (cell.count(delimiter) / cell.count("\n") + 1 for cell in row if "\n" in cell)
+    return len(row) in widths
+
+
 def _rows(
     text: str, name: str, delimiter: str, skip: int, header: list[str]
 ) -> Iterator[tuple[int, list[str]]]:
@@ -131,6 +137,11 @@ def _rows(
     line, width = skip + 1, len(header)
     try:
         for row in reader:
+            if skip + reader.line_num > line and _swallows_rows(row, delimiter):
+                raise InputError(
+                    f"{name}, line {line}: a quote opens a cell that takes in the rows up to line "
+                    f"{skip + reader.line_num}. Remove the stray quotes."
+                )
             if "".join(row).strip() and row != header:
                 if len(row) == width or (len(row) > width and not "".join(row[width:]).strip()):
                     yield line, row

@@ -231,3 +231,21 @@ def test_a_data_frame_is_read_as_a_catalogue():
     x, y = np.transpose(PLACES)
     times = pandas.Timestamp("2024-01-01") + pandas.to_timedelta(TIMES, "D")
     assert_is_clean(read_splits({"a": pandas.DataFrame({"time": times, "x": x, "y": y})})["a"])
+
+
+@pytest.mark.parametrize("delimiter", ",\t")
+def test_stray_quotes_cannot_swallow_a_row_but_a_cell_may_span_lines(read, delimiter):
+    def with_notes(*notes):
+        rows = zip(CLEAN.splitlines(), ("note", *notes), strict=True)
+        return "".join(f"{row},{note}\n" for row, note in rows).replace(",", delimiter)
+
+    assert_is_clean(read(with_notes("felt", '"far, deep\nand long"', "")))
+    with pytest.raises(InputError, match=r"line 3: a quote .* up to line 4"):
+        read(with_notes("felt", '"', '"'))
+
+
+@pytest.mark.parametrize("midnight", [" 00:00:00", "T00:00:00.000", " 0:00", " 12:00:00 AM"])
+def test_a_date_at_midnight_takes_the_time_of_day_from_its_own_column(read, midnight):
+    stamps = [("01", "06:00"), ("02", "12:00"), ("14", "18:00")]
+    times = [f"2024-01-{day}{midnight},{clock}" for day, clock in stamps]
+    assert_is_clean(read(with_times("date,time", *times)))
