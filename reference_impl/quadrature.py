@@ -57,7 +57,7 @@ class Antiderivative:
         low, high = self.edges[:, :-1].take(panel), self.edges[:, 1:].take(panel)
         return np.where(areas > self.totals[:, -1:], np.inf, low + (high - low) * (z + 1) / 2)
 
-    def take(self, rows: Ints) -> "Antiderivative":
+    def take(self, rows: Ints | slice) -> "Antiderivative":
         return Antiderivative(
             self.edges[rows], self.totals[rows], self.errors[rows], self.series[rows]
         )

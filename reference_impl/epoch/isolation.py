@@ -7,7 +7,7 @@ import inspect
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from typing import Any
 
 import numpy as np
@@ -40,7 +40,8 @@ def _holders(model: Any) -> list[Any]:
     model = getattr(model, "__self__", model)
     adapter = getattr(model, "adapter", model)
     holders = [model, adapter, *_attributes(adapter)]
-    if inspect.isfunction(model):
+    # Most models are not functions, and a function may name a variable that is not yet set.
+    with suppress(TypeError, ValueError):
         named = inspect.getclosurevars(model)
         holders += [*named.nonlocals.values(), *named.globals.values()]
     return holders

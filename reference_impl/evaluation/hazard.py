@@ -53,7 +53,7 @@ class Hazard:
             return self._longer.event_chance
         return -np.expm1(-self._at_end)
 
-    def take(self, rows: Ints) -> Hazard:
+    def take(self, rows: Ints | slice) -> Hazard:
         return replace(self, contexts=self.contexts.take(rows), table=self.table.take(rows))
 
     @property

@@ -38,10 +38,12 @@ def _of_sections(result: Evaluation) -> Iterator[Headline]:
     surface, paths = summary.get("intensity", {}), summary.get("rollout", {})
     last = max(h for h in ROLLOUTS["horizons"] if h <= summary["config"]["rollout"]["H"])
     kind, c = summary["adapter"]["nll_kind"], summary["config"]["c"]
+    nodes = summary["config"]["tau_grid_n"]
+    rule = f"on {nodes} nodes" if nodes else "exact"
     table = [
         (f"NLL, {rows} set", likelihood, f"nll_{rows}_mean", f"nats per event, {kind}"),
         ("sample-KDE NLL", drawn, "kde_nll_mean", "nats per event, approximate"),
-        ("CRPS of the wait", exact, "crps_exact_mean", f"exact, c = {c}"),
+        ("CRPS of the wait", exact, "crps_exact_mean", f"{rule}, c = {c}"),
         ("CRPS of the wait", drawn, "t_crps_fair_mean", f"from draws, c = {c}"),
         ("PIT of the wait, KS", exact or drawn, "pit_ks" if exact else "t_pit_rand_ks", ""),
         ("energy score of the place", drawn, "s_es_marg_mean", "over all times"),

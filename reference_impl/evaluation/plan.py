@@ -63,6 +63,8 @@ def make_plan(
     reasons = {name: _lacking(preset, name) or missing_inputs.get(name) for name in requested}
     unavailable = {name: reason for name, reason in reasons.items() if reason}
     _refuse_if_pointless(preset, unavailable, by_default)
+    if not profile and all(reasons.values()) and unavailable.get("intensity") == NEEDS_TRUTH:
+        raise InputError(f"the section intensity {NEEDS_TRUTH}")
     sections = _with_prerequisites(preset, [name for name in requested if not reasons[name]])
     for name, metric in metrics().items():
         if metric.section in sections and (reason := lacking(preset, metric.needs)):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 
 from stppcheck.reference_impl.evaluation.capabilities import SPEC
+from stppcheck.reference_impl.reading import flag
 from stppcheck.spec.errors import InputError, unknown
 from stppcheck.spec.metric import Metric, metrics
 
@@ -14,6 +15,11 @@ LEAST = {
     **dict.fromkeys(("K", "K_flow", "roll_M", "tau_grid_n"), 2),
     **dict.fromkeys(("ctx_stride", "ctx_stride_flow", "roll_H", "roll_stride", "max_seqs"), 1),
     "seed": -math.inf,
+}
+# One context's draws, paths or grid must fit in a block.
+MOST = {
+    **dict.fromkeys(("K", "K_flow"), SPEC["blocks"]["draws"]),
+    **dict.fromkeys(("roll_M", "tau_grid_n"), SPEC["blocks"]["rollout_draws"]),
 }
 
 
@@ -44,8 +50,9 @@ class Settings:
             value = getattr(self, name)
             if value is not None and not (isinstance(value, Integral) and int(value) >= least):
                 bound = f" of at least {least}" if least > 0 else ""
-                flag = "--" + name.replace("_", "-")
-                raise InputError(f"{flag} must be a whole number{bound}; got {value!r}")
+                raise InputError(f"{flag(name)} must be a whole number{bound}; got {value!r}")
+            if value is not None and value > MOST.get(name, math.inf):
+                raise InputError(f"{flag(name)} may be at most {MOST[name]:,}; got {value:,}")
         if self.c is not None and not (isinstance(self.c, Real) and 0 < self.c < math.inf):
             raise InputError(f"--c must be a finite time above 0; got {self.c!r}")
         profiles = {name for each in reported().values() for name in each.profiles}

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from stppcheck.reference_impl.batches import blocks
 from stppcheck.reference_impl.evaluation.forecast import Forecast
 from stppcheck.reference_impl.evaluation.hazard import Hazard
 from stppcheck.reference_impl.quadrature import integrate
@@ -35,7 +36,10 @@ def scores(
         crps = crps_exact(hazard, waits, c)
     else:
         grid = forecast.horizon * np.linspace(0, 1, grid_nodes) ** GRID["power"]
-        crps = crps_grid(-np.expm1(-hazard(np.tile(grid, (len(waits), 1)))), grid, waits, c)
+        crps = np.empty(len(waits))
+        for rows in blocks(len(waits), grid_nodes):
+            table = hazard.take(rows)(np.tile(grid, (len(waits[rows]), 1)))
+            crps[rows] = crps_grid(-np.expm1(-table), grid, waits[rows], c)
     return {
         "crps_exact": crps,
         "surv_at_c": np.exp(-at_c),

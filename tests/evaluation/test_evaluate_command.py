@@ -160,6 +160,9 @@ def test_an_interrupted_write_leaves_no_summary_and_a_crash_leaves_the_old_one(
         (["--profile", "predictiv"], "Did you mean predictive"),
         (["--metrics", "test_nl"], "Did you mean test_nll"),
         (["--K", "1"], "--K must be a whole number of at least 2"),
+        (["--K", "1000000000000"], "--K may be at most 262,144"),
+        (["--roll-M", "1000000000"], "--roll-M may be at most"),
+        (["--sections", "intensity"], "give --truth or --gt-params"),
         (["--c", "nan"], "--c must be a finite time"),
         (["--max-seqs", "0"], "--max-seqs must be"),
         (["nll"], "unexpected argument"),
@@ -174,6 +177,13 @@ def test_a_wrong_call_is_refused_with_its_cause(run, tmp_path, options, message)
     assert outcome.exit_code == 2
     assert message in outcome.stderr
     assert not list(tmp_path.glob("out/*"))
+
+
+def test_the_folder_may_start_from_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    evaluate(Drift(), DATA, out="~/result", sections="nll")
+    assert (tmp_path / "home/result/summary.json").exists()
 
 
 def test_a_section_brings_its_prerequisites_and_max_seqs_cuts_the_data(run, tmp_path):

@@ -49,8 +49,9 @@ def evaluate(
     if "test" not in splits:
         raise InputError("there are no test data")
     true_preset = _truth(truth, gt_params, device)
-    if out is not None:
-        claim(Path(out), force)
+    folder = None if out is None else Path(out).expanduser()
+    if folder is not None:
+        claim(folder, force)
     if not isinstance(adapter, Preset):
         adapter = load_preset(adapter, splits.get("train"), settings.seed, device)
     run_dir = adapter.name.removeprefix("seahorse:")
@@ -63,11 +64,11 @@ def evaluate(
     result = run_evaluation(adapter, true_preset, splits, settings, sources, progress)
     result.summary["notes"][:0] = splits.notes()
     result = replace(result, summary=shareable(result.summary), manifest=shareable(result.manifest))
-    if out is not None:
+    if folder is not None:
         from stppcheck.report import write_evaluation_page
 
-        result.write(Path(out), force)
-        write_evaluation_page(result, Path(out))
+        result.write(folder, force)
+        write_evaluation_page(result, folder)
     return result
 
 
