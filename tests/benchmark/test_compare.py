@@ -261,6 +261,14 @@ def test_wrong_calls(cli, run, tmp_path):
     assert "crps_exact" in cli("compare", tmp_path, "--metric", "crps_exakt").output
     assert cli("compare", tmp_path, "--format=csv", "--out=table.csv").exit_code == 0
     assert Path("table.csv").read_text().startswith("kind,dataset,metric")
+    assert cli("compare", tmp_path, "--out=new/table.html").exit_code == 0
+    assert Path("new/table.html").read_text("utf-8").startswith("<!doctype")
+
+
+def test_a_name_that_is_no_unicode_text_is_spelt_out(run):
+    folder = run("caf\udce9", 1.0)
+    assert r"caf\udce9" in (folder / "report.html").read_text("utf-8")
+    assert r"caf\udce9" in FORMATS["html"](compare(folder))
 
 
 def test_scores_that_only_one_preset_has_share_a_table(run):

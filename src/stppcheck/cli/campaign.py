@@ -5,8 +5,6 @@ import click
 
 from stppcheck.cli._timeout import timeout_option
 
-_SUFFIXES = {"json": "json", "csv": "csv", "markdown": "md", "latex": "tex", "html": "html"}
-
 
 @click.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
@@ -26,7 +24,7 @@ def command(file: Path, out: Path, jobs: int | None, scheduler: str | None, time
     from stppcheck.campaign.run import conclude, run
     from stppcheck.reference_impl.files import write_text
     from stppcheck.reference_impl.text import printable
-    from stppcheck.report.formats import FORMATS, as_text
+    from stppcheck.report.formats import BY_SUFFIX, FORMATS, as_text
     from stppcheck.spec.documents import document
 
     if jobs and scheduler:
@@ -43,8 +41,8 @@ def command(file: Path, out: Path, jobs: int | None, scheduler: str | None, time
             status += f": {outcome.reason} (see {cell.folder})"
         click.echo(printable(f"[{len(outcomes)}/{len(cells)}] {cell}: {status}"), err=True)
     comparison = conclude(cells, outcomes)
-    for name, suffix in _SUFFIXES.items():
-        write_text(out / f"comparison.{suffix}", FORMATS[name](comparison))
+    for suffix, name in BY_SUFFIX.items():
+        write_text(out / f"comparison{suffix}", FORMATS[name](comparison))
     click.echo(f"Every metric is in {out / 'comparison.html'}\n", err=True)
     headlines = comparison.only(document("comparison.yaml")["headlines"])
     click.echo(as_text(headlines).encode(), nl=False)

@@ -9,7 +9,7 @@ import click
     "--format",
     "format_name",
     type=click.Choice(["text", "json", "csv", "markdown", "latex", "html"]),
-    default="text",
+    help="[default: by the suffix of --out, or else text]",
 )
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file.")
 @click.option(
@@ -19,7 +19,7 @@ import click
 @click.option("--metric", "metric_ids", multiple=True, metavar="ID", help="Show only this metric.")
 def command(
     folders: tuple[str, ...],
-    format_name: str,
+    format_name: str | None,
     out: Path | None,
     certificates: tuple[str, ...],
     certified_only: bool,
@@ -31,7 +31,7 @@ def command(
     """
     from stppcheck.api.compare import compare
     from stppcheck.reference_impl.files import write_text
-    from stppcheck.report.formats import FORMATS
+    from stppcheck.report.formats import BY_SUFFIX, FORMATS
     from stppcheck.spec.documents import document
     from stppcheck.spec.errors import unknown
 
@@ -40,8 +40,9 @@ def command(
         raise unknown("ranked metric", each, known)
     comparison = compare(*folders, certificates=certificates, certified_only=certified_only)
     comparison = comparison.only(metric_ids or known)
-    text = FORMATS[format_name](comparison)
+    text = FORMATS[format_name or BY_SUFFIX.get(out.suffix if out else "", "text")](comparison)
     if out:
+        out.parent.mkdir(parents=True, exist_ok=True)
         write_text(out, text)
     else:
         click.echo(text.encode(), nl=False)

@@ -121,3 +121,4 @@ FORMATS: dict[str, Callable[[Comparison], str]] = {
     "latex": as_latex,
     "html": as_html,
 }
+BY_SUFFIX = {".json": "json", ".csv": "csv", ".md": "markdown", ".tex": "latex", ".html": "html"}
