@@ -4,6 +4,7 @@ pytest loads this module in every run, so it imports nothing heavy and acts only
 `conformance` is given as a test path and nothing of that name exists.
 """
 
+import sys
 from pathlib import Path
 
 import pytest
@@ -24,6 +25,9 @@ def pytest_load_initial_conftests(
     # The project's conftest.py and addopts serve its own tests, and may clash with the suite.
     options.file_or_dir, options.confcutdir = [str(_SUITE)], str(_SUITE)
     del args[: min(len(early_config.getini("addopts")), found[0])]
+    # No check uses `assert`, and rewriting those of the kit and of Hypothesis takes a second.
+    rewriter: object = early_config.pluginmanager.rewrite_hook
+    sys.meta_path[:] = [each for each in sys.meta_path if each is not rewriter]
     # pytest has taken the value of --data for a test path, and would put its cache beside it.
     if early_config.rootpath != here:
         for plugin in ("cacheprovider", "stepwise"):
