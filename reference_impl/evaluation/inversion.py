@@ -27,24 +27,22 @@ def invert(table: Antiderivative, areas: Floats) -> Floats:
 
 def _solve(edges: Floats, totals: Floats, powers: Floats, areas: Floats, roots: Floats) -> None:
     """`powers` holds each panel's polynomial in z, which runs from −1 to 1 across the panel."""
-    terms = np.empty((TERMS, LANES))
+    # Unsigned, so that no index is tested for a minus sign.
+    terms, panel = np.empty((TERMS, LANES)), np.empty(LANES, np.uint64)
     z, low, high = np.empty(LANES), np.empty(LANES), np.empty(LANES)
-    middle, half = np.empty(LANES), np.empty(LANES)
-    for first in range(0, areas.size, LANES):
-        count = min(LANES, areas.size - first)
+    for row, block in np.ndindex(len(areas), -(-areas.shape[1] // LANES)):
+        area, root = areas[row, block * LANES :][:LANES], roots[row, block * LANES :]
+        before, after, count = totals[row, :-1], totals[row, 1:], len(area)
+        panel[:], low[:], high[:] = 0, -1.0, 1.0
+        for start in before[1:]:
+            for i in range(count):
+                panel[i] += start < area[i]
         for i in range(count):
-            row, area = (first + i) // areas.shape[1], areas.flat[first + i]
-            panel, left = 0, powers.shape[1]
-            while left > 1:
-                panel += left // 2 * (totals[row, panel + left // 2] < area)
-                left -= left // 2
             for k in range(TERMS):
-                terms[k, i] = powers[row, panel, k]
-            rest, rise = area - totals[row, panel], totals[row, panel + 1] - totals[row, panel]
+                terms[k, i] = powers[row, panel[i], k]
+            rest, rise = area[i] - before[panel[i]], after[panel[i]] - before[panel[i]]
             terms[0, i] -= rest
-            z[i], low[i], high[i] = 2 * rest / rise - 1 if 0 < rest < rise else 0.0, -1.0, 1.0
-            half[i] = (edges[row, panel + 1] - edges[row, panel]) / 2
-            middle[i] = edges[row, panel] + half[i]
+            z[i] = 2 * rest / rise - 1 if 0 < rest < rise else 0.0
         for _ in range(60):
             moving = 0
             for i in range(count):
@@ -58,5 +56,6 @@ def _solve(edges: Floats, totals: Floats, powers: Floats, areas: Floats, roots: 
                 moving += abs(z[i] - x) > LAST_STEP
             if not moving:
                 break
+        left, right = edges[row, :-1], edges[row, 1:]
         for i in range(count):
-            roots.flat[first + i] = middle[i] + half[i] * z[i]
+            root[i] = left[panel[i]] + (right[panel[i]] - left[panel[i]]) * (z[i] + 1) / 2

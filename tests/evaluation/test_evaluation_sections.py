@@ -275,7 +275,7 @@ def test_quantiles_meet_their_closed_form_in_every_row(method, shape):
     sequences = [EventSequence(**each) for each in DATA]
     contexts = Contexts.before_targets(sequences)
     model = Model(load_preset(only(Drift(shape=shape), method)), sequences)
-    levels = np.random.default_rng(0).random((len(contexts), 7))
+    levels = np.random.default_rng(0).random((len(contexts), 70))
     waits = Hazard.up_to(model, contexts, np.ones(len(contexts))).quantile(levels)
     np.testing.assert_allclose(-np.expm1(-(waits**shape)), levels, atol=1e-6)
 
