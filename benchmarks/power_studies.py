@@ -12,8 +12,7 @@ import numpy as np
 from power_ladders import LADDERS
 
 from stppcheck.adapters.faults import faults
-from stppcheck.adapters.faults.conditioning import Noisy
-from stppcheck.adapters.faults.parts import only
+from stppcheck.adapters.faults.parts import Noisy, only
 from stppcheck.adapters.loader import load_preset
 from stppcheck.adapters.scorers import load_scorer
 from stppcheck.conformance.engine import Run, run_suite

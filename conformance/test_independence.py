@@ -50,6 +50,8 @@ def _within_calls(calls: Floats) -> Iterator[tuple[str, Evidence]]:
     for own in calls[[0, -1]]:
         early, late = np.hsplit(own, 2)
         yield "successive draws", independent(own[:, ::2].ravel(), own[:, 1::2].ravel())
+        count = len(own) // 2 * 2
+        yield "successive calls", independent(own[:count:2].ravel(), own[1:count:2].ravel())
         yield "early and late draws of a call", same_law(early.ravel(), late.ravel())
         recurs = np.isin(np.append(late[0], late[1]), early[0][np.isfinite(early[0])])
         within = np.arange(len(recurs)) < len(late[0])

@@ -25,7 +25,7 @@ inputs:
   draws: 48000
   other_draws: 16000
   # Draws that are asked for one to a row, likewise.
-  single_draws: 18000
+  single_draws: 30000
   other_single_draws: 3000
   # Rollouts for each context, and their length.
   paths: 250

@@ -113,7 +113,7 @@ class RaggedLastShard(Fault, Scaled):
 class SingleDrawFastPath(Fault, Scaled):
     """With n = 1, the path that chained rollouts take, waits are 6% short."""
 
-    caught_by = "draws-ignore-the-batch"
+    caught_by = "waits-follow-the-density"
 
     def sample_next(self, contexts: Contexts, n: int, rng: Generator) -> Draws:
         waits, places = super().sample_next(contexts, n, rng)
