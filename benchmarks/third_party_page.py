@@ -21,7 +21,7 @@ COLUMNS = 8
 
 HEAD = """# Findings in other people's code
 
-The suite's verdicts on every preset of Seahorse, and on the scoring functions of four libraries.
+The suite's verdicts on Seahorse's presets, and on the scoring functions of four libraries.
 This page is written by `python benchmarks/third_party.py`, with seed 0 and standard effort.
 
 Versions: {versions}.
@@ -68,7 +68,8 @@ def verdicts(results):
         unmet = [each for each in applied if each["outcome"] != "pass"]
         musts = {each["outcome"] for each in unmet if requirements()[each["id"]].level == "MUST"}
         verdict = "fails" if musts & {"fail", "error"} else "inconclusive" if musts else "passes"
-        reasons = sorted({link for each in unmet for link in mark(subject, each).split()})
+        links = {link for each in unmet for link in mark(subject, each).split()}
+        reasons = sorted(links, key=lambda link: (len(link), link))
         passed = f"{len(applied) - len(unmet)} of {len(applied)}"
         rows.append(
             [label(subject), verdict, passed, " ".join(reasons), f"{report['seconds']:.0f}"]
@@ -93,7 +94,7 @@ def finding(number, entry):
 
 
 def label(subject):
-    return subject.replace("scorer@seahorse", "seahorse scorers").removeprefix("scorer@")
+    return subject.removeprefix("scorer@")
 
 
 def block(language, text):
