@@ -109,7 +109,7 @@ class RaggedLastShard(Fault, Scaled):
         return super().sample_next(contexts.take(rows), n, rng)
 
 
-@only("log_prob", "sample_next")
+@only("cumulative_hazard", "sample_next")
 class SingleDrawFastPath(Fault, Scaled):
     """With n = 1, the path that chained rollouts take, waits are 6% short."""
 
