@@ -22,7 +22,6 @@ import numpy as np
 from seahorse.models.configs import ConfigRegistry
 
 import stppcheck
-from stppcheck.adapters.scorers import BUILT_IN
 from stppcheck.adapters.seahorse import open_adapter
 from stppcheck.reference_impl.files import write_json, write_text
 from stppcheck.spec.contract import EventSequence
@@ -34,10 +33,11 @@ CLOCKS = {
     "unix": lambda times: 1.7e9 + 600 * times,
     "dead-time": lambda times: times + 0.1 * np.arange(1, len(times) + 1),
 }
+LIBRARIES = "seahorse", "seahorse-legacy", "scoringrules", "properscoring", "scores"
 SUBJECTS = [
     *ConfigRegistry.canonical_preset_names(),
     *("rmtpp_gmm@unix", "deep_stpp@dead-time"),
-    *(f"scorer@{name}" for name in BUILT_IN if name != "reference"),
+    *(f"scorer@{name}" for name in LIBRARIES),
 ]
 
 
