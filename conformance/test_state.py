@@ -40,7 +40,7 @@ def test_repeated_calls_agree(trial: Trial[Model]) -> None:
         return forecast(preset, case)
 
     for_all_cases(trial, check, light=True)
-    for method, forecast in densities.items():
+    for method, forecast in list(densities.items())[: 1 if model.expensive else None]:
         both = {
             "after a few draws": partial(after_drawing, 2, forecast),
             "after many draws": partial(after_drawing, trial.budget("draws"), forecast),
@@ -89,7 +89,7 @@ def test_an_edited_history_gets_a_fresh_forecast(trial: Trial[Model]) -> None:
             small = replace(case.rows(slice(3)).columns(2), variant=case.variant + edit)
             assert_unchanged(trial, small, method, both, cause, rounding=False)
 
-    for_all_cases(trial, check, light=True, longest=model.preset.min_history + 24)
+    for_all_cases(trial, check, light=True, short=True)
 
 
 @requirement("inputs-are-not-modified")

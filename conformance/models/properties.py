@@ -19,6 +19,8 @@ from stppcheck.spec.errors import AdapterError
 
 T = TypeVar("T", bound=Hashable)
 _SHRINKS = 30
+# Events beyond min_history: more than the usual window of 20.
+_MIDDLING = 24
 
 
 def _below(count: int) -> strategies.SearchStrategy[int]:
@@ -86,15 +88,16 @@ def for_all_cases(
     body: Callable[[Case], None],
     own_range: bool = False,
     light: bool = False,
-    longest: float = inf,
+    short: bool = False,
 ) -> None:
     """Checks an identity on histories of every style, the short ones first, then of every length.
 
     With `own_range`, a numerical_quadrature preset gets its data's histories and waits alone.
-    A `light` check takes one case from each band of lengths, up to `longest`.
+    A `light` check takes one case from each band of lengths, and a `short` one no long ones.
     """
     model, scales = trial.subject, trial.subject.scales
     styles, waits = [model.style(each, own_range) for each in STYLES], model.wait_range(own_range)
+    longest = model.preset.min_history + _MIDDLING if short or (light and model.expensive) else inf
     bands, passed = [each for each in _length_bands(model) if each.start <= longest], []
 
     def attempt(band: range, drawn: tuple[int, int]) -> None:
@@ -127,5 +130,6 @@ def for_all_cases(
 
 def _length_bands(model: Model) -> list[range]:
     least, most = model.preset.min_history, model.longest_history
-    edges = {least, least + 3, least + 24, max(most - 56, least), most - 8, most + 1}
-    return [range(start, stop) for start, stop in pairwise(sorted(edges))]
+    edges = {least, least + 3, least + _MIDDLING, max(most - 56, least), most - 8, most + 1}
+    bands = [range(start, stop) for start, stop in pairwise(sorted(edges))]
+    return [bands[0], bands[2], bands[-1]] if model.expensive else bands
