@@ -40,7 +40,7 @@ def json_records(text: str, name: str) -> Iterator[tuple[str, Any]]:
 def _fault(error: json.JSONDecodeError) -> str:
     before, after = error.doc[max(error.pos - 20, 0) : error.pos], error.doc[error.pos :][:20]
     trailing = before.rstrip().endswith(",") and after.startswith(("]", "}"))
-    cause = "a comma after the last item" if trailing else error.msg.removesuffix(" at")
+    cause = "trailing comma" if trailing else error.msg.removesuffix(" at")
     return f"{cause} at line {error.lineno}, column {error.colno}, near {quoted(before + after)}"
 
 

@@ -101,7 +101,7 @@ def test_a_bad_sequence_is_refused_with_file_line_and_event(tmp_path, change, me
     ("text", "message"),
     [
         (f"{LINE}\n{LINE[:20]}\n{LINE}", "line 2: not valid JSON"),
-        (LINE[:-1] + ",}", "a comma after the last item"),
+        (LINE[:-1] + ",}", "trailing comma"),
         (LINE[:-1] + ', "times": [1, 2, 3]}', "'times' is given twice"),
         ('{"t": [1], "x": [1], "y": [1], "z": [1]}', "two coordinates"),
         ('{"t": [1, 2], "x": [1, 2], "y": [1, 2, 3]}', "2 x but 3 y"),
