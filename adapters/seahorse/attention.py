@@ -15,9 +15,9 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from stppcheck.adapters.seahorse.conditional import slices
 from stppcheck.adapters.seahorse.neural import FlowLaw, NeuralFlow
 from stppcheck.adapters.seahorse.run import array, seeded
+from stppcheck.reference_impl.batches import blocks
 from stppcheck.spec.contract import Floats, Ints
 
 # Places that share one copy of a history, and pairs of tokens in one solve.
@@ -82,7 +82,7 @@ class AttentionLaw(FlowLaw):
             for past in (np.unique(self.last) + 1).tolist():
                 attention._create_self_attn_mask = lambda steps, past=past: _mask(steps, past)
                 row, group = np.nonzero((self.last + 1 == past)[:, None].repeat(len(groups), 1))
-                for part in slices(len(row), TOKEN_PAIRS // (past + width) ** 2):
+                for part in blocks(len(row), (past + width) ** 2, TOKEN_PAIRS):
                     cells = row[part, None], groups[group[part]]
                     tokens = np.concatenate([self.events[row[part], :past], queries[cells]], axis=1)
                     yield cells, past, self.run.tensor(tokens)

@@ -12,6 +12,7 @@ from numpy.random import Generator
 from stppcheck.adapters.seahorse.law import Law
 from stppcheck.adapters.seahorse.run import array, seeded
 from stppcheck.adapters.seahorse.trained import Forward
+from stppcheck.reference_impl.batches import blocks
 from stppcheck.spec.contract import Bools, Contexts, Floats
 
 # Numbers in the largest array of one piece of work.
@@ -72,7 +73,7 @@ class Conditional(Forward, ABC):
             time = (history.times[-1] + tau[row] - run.units.epoch) / run.units.duration
             with seeded(run.device):
                 state = encode(**run.batch([history]))
-                for part in slices(points.shape[1], TILE // len(history)):
+                for part in blocks(points.shape[1], len(history), TILE):
                     places = run.tensor(run.units.native(points[row, part]))
                     times = run.tensor(np.full((len(places), 1), time))
                     values = events.intensity(
@@ -124,14 +125,14 @@ class Conditional(Forward, ABC):
         history = max(int(contexts.last.max(initial=0)) + 1, self.breadth)
         # A power of two, so that a piece of a grid is a grid.
         cells = TILE >> int(history if copies else self.breadth).bit_length()
-        for block in slices(len(contexts), TILE // history):
+        for block in blocks(len(contexts), history, TILE):
             law = self.law(_without_future(contexts.take(block)))
-            for part in slices(block.stop - block.start, cells // max(columns, 1)):
+            for part in blocks(block.stop - block.start, columns, max(cells, 1)):
                 rows, piece = (
                     slice(block.start + part.start, block.start + part.stop),
                     law.take(part),
                 )
-                for each in slices(columns, cells):
+                for each in blocks(columns, 1, max(cells, 1)):
                     yield piece, (rows, each)
 
     def _outside(self, points: Floats) -> Bools:
@@ -141,11 +142,6 @@ class Conditional(Forward, ABC):
         # The model keeps its box rounded, so the data that defined it may lie just outside.
         slack = 2 * np.finfo(self.precision).eps * np.maximum(abs(low), abs(high))
         return np.asarray(((points < low - slack) | (points > high + slack)).any(axis=-1))
-
-
-def slices(count: int, size: int) -> list[slice]:
-    size = max(size, 1)
-    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
 def _without_future(contexts: Contexts) -> Contexts:

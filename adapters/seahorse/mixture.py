@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.random import Generator
 
-from stppcheck.adapters.seahorse.conditional import slices
 from stppcheck.adapters.seahorse.law import choose, grids
+from stppcheck.reference_impl.batches import blocks
 from stppcheck.spec.contract import Floats
 
 # Terms of the sum that are worked on at a time, so that they stay in the processor's cache.
@@ -48,9 +48,9 @@ def _at_points(peaks: Floats, means: Floats, scales: Floats, points: Floats) -> 
     constant = peaks - np.einsum("rcd,rcd->rc", pulls, means) / 2
     slopes = np.dstack([-precisions / 2, pulls, np.maximum(constant, -1e300)])
     features = np.dstack([points**2, points, np.ones(density.shape)]).swapaxes(1, 2).copy()
-    for rows in slices(len(density), TERMS // (density.shape[1] * slopes.shape[1])):
+    for rows in blocks(len(density), density.shape[1] * slopes.shape[1], TERMS):
         count = used[rows].max()
-        for part in slices(density.shape[1], TERMS // count):
+        for part in blocks(density.shape[1], count, TERMS):
             density[rows, part] = _log_sum_exp(slopes[rows, :count] @ features[rows, :, part])
     return density
 

@@ -10,9 +10,10 @@ import torch
 from numpy.random import Generator
 from torch.nn.functional import softplus
 
-from stppcheck.adapters.seahorse.conditional import Conditional, slices
+from stppcheck.adapters.seahorse.conditional import Conditional
 from stppcheck.adapters.seahorse.law import Law
 from stppcheck.adapters.seahorse.run import Run, array
+from stppcheck.reference_impl.batches import blocks
 from stppcheck.spec.contract import Contexts, Floats
 
 # Gauss–Legendre nodes along each side of the box.
@@ -88,7 +89,7 @@ class NsmppLaw(Law):
     def _joint(self, rows: Any, tau: Floats, points: Floats) -> Floats:
         """rows (N,), tau (N,) and points (N, M, 2) → (N, M)."""
         joint = np.empty(points.shape[:2])
-        for part in slices(len(rows), QUERIES // points.shape[1]):
+        for part in blocks(len(rows), points.shape[1], QUERIES):
             times = np.broadcast_to((self.now[rows[part]] + tau[part])[:, None], joint[part].shape)
             queries = self.run.tensor(np.dstack([times, points[part]]))
             features = torch.cat([basis(queries) for basis in self._model.kernel.x_basis], dim=-1)

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from stppcheck.adapters.seahorse.conditional import slices
 from stppcheck.adapters.seahorse.run import INPUTS, array, seeded
 from stppcheck.adapters.seahorse.trained import Trained, batches
+from stppcheck.reference_impl.batches import blocks
 from stppcheck.spec.contract import Contexts, Floats
 
 
@@ -30,7 +30,7 @@ class Sampler(Trained):
                 payload = encode(**self.run.batch([histories[row] for row in rows])).payload
                 (key,) = (each for each in payload if each.endswith("_cond_last"))
                 row = np.arange(len(rows)).repeat(n)
-                drawn = [self._draw(key, payload[key][row[x]]) for x in slices(len(row), INPUTS)]
+                drawn = [self._draw(key, payload[key][row[x]]) for x in blocks(len(row), 1, INPUTS)]
                 tokens[rows] = np.concatenate(drawn).reshape(len(rows), n, 3)
         flat = tokens.reshape(-1, 3)
         waits = rollout._denormalize_time_samples(self.run, flat)
