@@ -18,15 +18,7 @@ def load_sequences(
 
     They are finite and strictly in time order, or an `InputError` names the place at fault.
     """
-    return load_splits(path, reading=reading)[0]
-
-
-def load_splits(
-    *paths: str | PathLike[str], reading: Reading | None = None
-) -> list[list[EventSequence]]:
-    """The sequences of each file of one job, on one clock."""
-    sources = {f"split {i}": path for i, path in enumerate(paths, 1)}
-    return list(read_splits(sources, reading).values())
+    return read_splits({"data": path}, reading)["data"]
 
 
 def as_sequences(source: Any, name: str) -> list[EventSequence]:
