@@ -13,7 +13,7 @@ from typing import Any
 from stppcheck.adapters.identity import Identity
 from stppcheck.adapters.importing import import_source
 from stppcheck.reference_impl.data import fingerprint
-from stppcheck.reference_impl.preset import Origin, Preset, declared_examples
+from stppcheck.reference_impl.preset import Origin, Preset, declared_examples, declared_space
 from stppcheck.reference_impl.seeds import (
     derive_rng,
     derive_seed,
@@ -46,6 +46,10 @@ def load_preset(
     """
     model = open_adapter(adapter, device, seed)
     name = str(adapter) if isinstance(adapter, str | PathLike) else type(model).__name__
+    if callable(attribute(model, "declare")) and (
+        typical := data or declared_examples(model, name)
+    ):
+        _run_import(f"{name}.declare", lambda: model.declare([each.copy() for each in typical]))
     train = _fit(model, data, seed, name)
     fit = () if train is None else (seed, fingerprint(train))
     identity = Identity(model)
@@ -112,10 +116,11 @@ def _fit(
     data = declared_examples(adapter, name) if data is None else data
     if data is None:
         return None
+    space = declared_space(adapter, data)
+    train = [each.copy() for each in space.unpack(space.pack(data))]
     try:
         with global_streams_kept():
             seed_global_streams(derive_seed(seed, "fit", "global"))
-            train = [each.copy() for each in data]
             call_adapter("fit", adapter.fit, train, derive_rng(seed, "fit"))
     except AdapterError as error:
         if isinstance(error.__cause__, InputError):

@@ -2,6 +2,7 @@
 
 Every call hands the adapter its own copy of the inputs and returns float64 arrays of the
 contract's shapes, or raises `AdapterError` with the method and what went wrong.
+Callers pass packed sequences (`Space.pack`), and the adapter is given them unpacked.
 """
 
 from __future__ import annotations
@@ -9,7 +10,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -21,8 +22,9 @@ from numpy.random import Generator
 
 from stppcheck.reference_impl.data import as_sequences, unit_examples
 from stppcheck.reference_impl.user_code import attribute, call_adapter
-from stppcheck.spec.contract import Box, Contexts, EventSequence, Floats, NllKind, Precision
+from stppcheck.spec.contract import SIGNATURES, Contexts, EventSequence, Floats, NllKind, Precision
 from stppcheck.spec.errors import AdapterError, InputError
+from stppcheck.spec.space import Space
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,9 @@ class Preset:
         self.precision: Precision = _one_of(adapter, "precision", get_args(Precision))
         self.defective = bool(_one_of(adapter, "defective", (False, True)))
         self.min_history = _min_history(attribute(adapter, "min_history", 1))
-        self.domain = _domain(attribute(adapter, "domain"))
+        self.expensive = bool(attribute(adapter, "expensive", False))
+        self.space = declared_space(adapter, data)
+        self.domain = self.space.box
         self._has: dict[str, bool] = {}
         self._lend: Callable[[Any], Any] = own_copy
 
@@ -62,15 +66,41 @@ class Preset:
 
     @cached_property
     def examples(self) -> Sequence[EventSequence]:
-        if self.data is not None:
-            return self.data
-        return declared_examples(self.adapter, self.name) or unit_examples(self.domain)
+        """The typical data, packed."""
+        data = self.data or declared_examples(self.adapter, self.name)
+        return self.space.pack(data) if data else unit_examples(self.space)
 
     def has(self, method: str) -> bool:
         """Whether the method exists and does not raise `NotImplementedError`."""
         if method not in self._has:
             self._has[method] = callable(attribute(self.adapter, method)) and self._runs(method)
         return self._has[method]
+
+    def call(self, method: str, *arguments: Any) -> list[Floats]:
+        """The results of one of the `SIGNATURES`. Points have all W columns, for any method."""
+        signature, space = SIGNATURES[method], self.space
+        given = dict(zip(signature.arguments, arguments, strict=True))
+        sizes = {"D": space.dimensions, "W": space.width}
+        for name, axes in signature.arguments.items():
+            if axes.endswith("D"):
+                given[name] = given[name][..., : space.dimensions]
+            if axes:
+                sizes.update(
+                    zip(axes, getattr(given[name], "shape", [len(given[name])]), strict=True)
+                )
+            elif name != "rng":
+                sizes[name] = given[name]
+        result = self._call(method, *given.values())
+        if len(signature.results) == 1:
+            parts = [result]
+        elif space.width == 0 and _is_waits_alone(result, len(signature.results["waits"])):
+            parts = [result, np.empty([sizes[axis] for axis in signature.results["points"]])]
+        else:
+            parts = _parts(method, result, 2, f"({', '.join(signature.results)})")
+        return [
+            _array(method, part, f"{name} ({', '.join(axes)})", *(sizes[axis] for axis in axes))
+            for part, (name, axes) in zip(parts, signature.results.items(), strict=True)
+        ]
 
     def log_prob(self, sequences: Sequence[EventSequence]) -> list[Floats]:
         """Per sequence (n,): log λ(t_i, s_i) − ΔΛ_i, and NaN below `min_history`.
@@ -88,55 +118,54 @@ class Preset:
         return scores
 
     def total_log_prob(self, sequences: Sequence[EventSequence]) -> Floats:
-        result = self._call("total_log_prob", sequences)
-        return _array("total_log_prob", result, "(B,)", len(sequences))
+        return self.call("total_log_prob", sequences)[0]
+
+    def window_log_prob(self, sequences: Sequence[EventSequence]) -> Floats:
+        return self.call("window_log_prob", sequences)[0]
 
     def ground_intensity(self, contexts: Contexts, tau: Floats) -> Floats:
-        result = self._call("ground_intensity", contexts, tau)
-        return _array("ground_intensity", result, "(R, G)", *tau.shape)
+        return self.call("ground_intensity", contexts, tau)[0]
 
     def cumulative_hazard(self, contexts: Contexts, tau: Floats) -> Floats:
-        result = self._call("cumulative_hazard", contexts, tau)
-        return _array("cumulative_hazard", result, "(R, G)", *tau.shape)
+        return self.call("cumulative_hazard", contexts, tau)[0]
 
     def spatial_log_density(self, contexts: Contexts, tau: Floats, points: Floats) -> Floats:
-        result = self._call("spatial_log_density", contexts, tau, points)
-        return _array("spatial_log_density", result, "(R, M)", *points.shape[:2])
+        return self.call("spatial_log_density", contexts, tau, points)[0]
+
+    def mark_log_density(self, contexts: Contexts, tau: Floats, points: Floats) -> Floats:
+        return self.call("mark_log_density", contexts, tau, points)[0]
 
     def intensity_grid(self, contexts: Contexts, tau: Floats, points: Floats) -> Floats:
-        result = self._call("intensity_grid", contexts, tau, points)
-        return _array("intensity_grid", result, "(R, M)", *points.shape[:2])
+        return self.call("intensity_grid", contexts, tau, points)[0]
 
     def sample_next(self, contexts: Contexts, n: int, rng: Generator) -> tuple[Floats, Floats]:
-        result = self._call("sample_next", contexts, n, rng)
-        waits, places = _parts("sample_next", result, 2, "(waits, locations)")
-        shape = len(contexts), n
-        return (
-            _array("sample_next", waits, "waits (R, n)", *shape),
-            _array("sample_next", places, "locations (R, n, 2)", *shape, _dimension(contexts)),
-        )
+        waits, points = self.call("sample_next", contexts, n, rng)
+        return waits, points
 
     def sample_space(
         self, contexts: Contexts, tau: Floats, n: int, rng: Generator
     ) -> tuple[Floats, Floats]:
-        result = self._call("sample_space", contexts, tau, n, rng)
-        places, log_density = _parts("sample_space", result, 2, "(locations, log-densities)")
-        shape = len(contexts), n
-        return (
-            _array("sample_space", places, "locations (R, n, 2)", *shape, _dimension(contexts)),
-            _array("sample_space", log_density, "log-densities (R, n)", *shape),
-        )
+        places, log_density = self.call("sample_space", contexts, tau, n, rng)
+        return places, log_density
 
     def rollout(
         self, contexts: Contexts, n: int, horizon: int, rng: Generator
     ) -> tuple[Floats, Floats]:
-        result = self._call("rollout", contexts, n, horizon, rng)
-        waits, places = _parts("rollout", result, 2, "(waits, locations)")
-        shape = len(contexts), n, horizon
-        return (
-            _array("rollout", waits, "waits (R, n, H)", *shape),
-            _array("rollout", places, "locations (R, n, H, 2)", *shape, _dimension(contexts)),
-        )
+        waits, points = self.call("rollout", contexts, n, horizon, rng)
+        return waits, points
+
+    def arguments(
+        self, method: str, contexts: Contexts, waits: Floats, points: Floats, rng: Generator
+    ) -> list[Any]:
+        """A call of any method, from candidates: `waits` (R, G) and `points` (R, G, W)."""
+        axes = SIGNATURES[method].arguments
+        sequences = [each.then(waits[r, 0], points[r, 0]) for r, each in enumerate(contexts)]
+        if method == "window_log_prob":
+            sequences = [closed(each, each.times[-1]) for each in sequences]
+        tau = waits if axes.get("tau") == "RG" else waits[:, 0]
+        counts = {"n": waits.shape[1], "H": min(waits.shape[1], 1 if self.expensive else 4)}
+        offered = {"sequences": sequences, "contexts": contexts, "tau": tau, "points": points}
+        return [(offered | counts | {"rng": rng})[name] for name in axes]
 
     def reloaded(self, directory: Path) -> Preset:
         """The preset after `save` and `load`."""
@@ -144,7 +173,7 @@ class Preset:
         loaded = self._call("load", directory)
         if loaded is None:
             raise AdapterError("load returned None; expected a new adapter")
-        return Preset(loaded, self.examples, self.origin)
+        return Preset(loaded, self.space.unpack(self.examples), self.origin)
 
     def lending(self, lend: Callable[[Any], Any]) -> Preset:
         """This preset, with `lend` in place of `own_copy` on each argument of each call."""
@@ -153,29 +182,47 @@ class Preset:
         return other
 
     def _call(self, method: str, *arguments: Any) -> Any:
-        return call_adapter(method, getattr(self.adapter, method), *map(self._lend, arguments))
+        lent = (self._unpacked(self._lend(each)) for each in arguments)
+        return call_adapter(method, getattr(self.adapter, method), *lent)
+
+    def _unpacked(self, argument: Any) -> Any:
+        if isinstance(argument, Contexts) and self.space.marks:
+            return replace(argument, sequences=self.space.unpack(argument.sequences))
+        return self.space.unpack(argument) if isinstance(argument, list) else argument
 
     def _runs(self, method: str) -> bool:
         if method in ("save", "load"):
             # The folder is empty, so that a load in place has nothing to change the model with.
             with TemporaryDirectory() as directory:
                 return _is_implemented(lambda: self._call(method, Path(directory)))
+        about = {"spatial_log_density": self.space.dimensions, "mark_log_density": self.space.marks}
+        if not (about | {"sample_space": self.space.dimensions}).get(method, True):
+            return False
         longest = max(self.examples, key=len)[: self.min_history + 1]
-        contexts = Contexts.of([longest[: self.min_history]])
-        tau = np.diff(longest.times, prepend=longest.times[0] - 1.0)[-1:]
-        points, rng = longest.locations[None, -1:], np.random.default_rng(0)
-        arguments: dict[str, tuple[Any, ...]] = {
-            "log_prob": ([longest],),
-            "total_log_prob": ([longest],),
-            "ground_intensity": (contexts, tau[:, None]),
-            "cumulative_hazard": (contexts, tau[:, None]),
-            "spatial_log_density": (contexts, tau, points),
-            "intensity_grid": (contexts, tau, points),
-            "sample_next": (contexts, 1, rng),
-            "sample_space": (contexts, tau, 1, rng),
-            "rollout": (contexts, 1, 1, rng),
-        }
-        return _is_implemented(lambda: self._call(method, *arguments[method]))
+        tau = np.diff(longest.times, prepend=longest.times[0] - 1.0)[None, -1:]
+        query = Contexts.of([longest[: self.min_history]]), tau, longest.locations[None, -1:]
+        arguments = self.arguments(method, *query, np.random.default_rng(0))
+        return _is_implemented(lambda: self._call(method, *arguments))
+
+
+def closed(sequence: EventSequence, end: float) -> EventSequence:
+    """The sequence in a window that holds all its events and stops at `end`.
+
+    The window opens at t0, or at time 0 if there is none, or else at an even earlier event.
+    """
+    start = min([sequence.window[0] if sequence.window else 0.0, *sequence.times[:1]])
+    return replace(sequence, window=(float(start), float(end)))
+
+
+def declared_space(adapter: Any, data: Sequence[EventSequence] | None) -> Space:
+    """The adapter's space. Labels that it does not list are numbered as the typical data's are."""
+    names = ("dimensions", "domain", "marks", "unscored_marks")
+    declared = {name: _numbers(attribute(adapter, name)) for name in names}
+    space = Space.declared(**{name: each for name, each in declared.items() if each is not None})
+    if not (space.marks or space.unscored):
+        return space
+    typical = data or declared_examples(adapter, type(adapter).__name__) or []
+    return space.labelled_as(typical, fitted=callable(attribute(adapter, "fit")))
 
 
 def _is_implemented(call: Callable[[], object]) -> bool:
@@ -212,8 +259,8 @@ def own_copy(argument: Any) -> Any:
     return np.array(argument, dtype=np.float64) if isinstance(argument, np.ndarray) else argument
 
 
-def _dimension(contexts: Contexts) -> int:
-    return int(contexts.sequences[0].locations.shape[1])
+def _is_waits_alone(result: Any, axes: int) -> bool:
+    return not isinstance(result, list | tuple) or np.ndim(_numbers(result[0])) < axes
 
 
 def _describe(value: Any) -> str:
@@ -262,15 +309,3 @@ def _min_history(value: Any) -> int:
         raise AdapterError(f"min_history is {value!r}; expected a whole number of events")
     # A wait is measured from an event, so the first event is never a target.
     return max(int(value), 1)
-
-
-def _domain(value: Any) -> Box | None:
-    if value is None:
-        return None
-    try:
-        (x0, x1), (y0, y1) = np.array(_numbers(value), dtype=np.float64).tolist()
-        if -np.inf < x0 < x1 < np.inf and -np.inf < y0 < y1 < np.inf:
-            return (x0, x1), (y0, y1)
-    except (TypeError, ValueError):
-        pass
-    raise AdapterError(f"domain is {value!r}; expected None or a box ((x0, x1), (y0, y1))")
