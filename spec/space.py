@@ -251,7 +251,7 @@ def _domain(value: Any, dimensions: int) -> tuple[Box | None, Any]:
     except (TypeError, ValueError):
         pass
     sides = ", ".join(f"({axis}0, {axis}1)" for axis in "xyz"[:dimensions])
-    raise AdapterError(f"domain is {value!r}; expected None, a box ({sides}) or a GeoJSON polygon")
+    raise AdapterError(f"domain is {value!r}; expected None, a box ({sides}), or a GeoJSON polygon")
 
 
 def _polygon(geometry: Mapping[str, Any], dimensions: int) -> Any:

@@ -23,6 +23,7 @@ from stppcheck.adapters.seahorse.run import Run, quietly
 from stppcheck.adapters.seahorse.statistical import observed
 from stppcheck.reference_impl.data import unit_examples
 from stppcheck.spec.contract import EventSequence
+from stppcheck.spec.space import Space
 
 # Larger steps give an ODE that overflows on sequences longer than those it was trained on.
 _ODE = "training.n_epochs=2 training.lr=0.001 model.decoder.spatial.hidden_dims=16-16"
@@ -121,7 +122,7 @@ def _required(preset: str, train: Sequence[EventSequence]) -> dict[str, Any]:
 def _aftershocks() -> list[EventSequence]:
     """Clustered events in days and degrees, so that a forgotten change of units shows."""
     rng, sequences = np.random.default_rng(0), []
-    for each in unit_examples(((128.0, 146.0), (30.0, 42.0))):
+    for each in unit_examples(Space(box=((128.0, 146.0), (30.0, 42.0)))):
         follows = rng.random(len(each)) < 1 / 3
         gaps = np.diff(each.times, prepend=0) * np.where(follows, 0.08, 0.4)
         leader = np.maximum.accumulate(np.where(follows, 0, np.arange(len(each))))

@@ -12,6 +12,7 @@ import numpy as np
 from stppcheck.adapters.seahorse.run import Run, Units, array, quietly, seeded
 from stppcheck.reference_impl.data import unit_examples
 from stppcheck.spec.contract import Box, EventSequence, Floats, Ints, NllKind, Precision
+from stppcheck.spec.space import Space
 
 # Uniform values lie within this many standard deviations of their mean.
 SPREAD = 3**0.5
@@ -45,7 +46,7 @@ class Trained:
                 start + np.cumsum(shortest + (mean - shortest) * np.diff(each.times, prepend=0)),
                 each.locations,
             )
-            for each in unit_examples(self.domain or self.region())
+            for each in unit_examples(Space(box=self.domain or self.region()))
         ]
 
     def clock(self) -> tuple[float, float, float]:
