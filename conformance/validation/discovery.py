@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path, PurePath
 from typing import Any
 
+from stppcheck.reference_impl.files import is_vacant
 from stppcheck.spec.file_format import FileFormat, file_formats
 
 
@@ -54,7 +55,7 @@ def _walk(root: Path) -> Iterator[Path]:
         for entry in entries:
             if entry.is_dir(follow_symlinks=False):
                 pending.append(folder / entry.name)
-            else:
+            elif not is_vacant(folder / entry.name):
                 yield folder / entry.name
 
 

@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from stppcheck.reference_impl.evaluation.settings import reported
+from stppcheck.reference_impl.evaluation.settings import Settings, reported
 from stppcheck.reference_impl.evaluation.summaries import Columns
-from stppcheck.reference_impl.files import atomic, evaluation_page, write_json
-from stppcheck.spec.errors import InputError
+from stppcheck.reference_impl.files import write_json
+from stppcheck.reference_impl.own_files import SECTION_FILES
 
-# In the order in which they are written, so that a summary proves that the rest is there.
 ARCHIVES = ("per_context", "per_target", "intensity_slice")
 DOCUMENTS = {
     "rollout_rows": "rollout_rows.json",
@@ -41,39 +40,28 @@ class Evaluation:
         sections = ", ".join(self.summary["sections"]["run"])
         return f"<Evaluation of {self.summary['provenance']['preset']}: {sections}>"
 
-    def write(self, directory: Path, force: bool = False) -> None:
-        """With `force`, every file of an earlier result goes, so that two runs are never mixed."""
-        for path in claim(directory, force):
-            path.unlink()
-        for name in ARCHIVES:
-            if arrays := getattr(self, name):
-                with atomic(directory / f"{name}.npz") as file:
-                    np.savez(file, **arrays)
-        for name, values in self.per_event.items():
-            with atomic(directory / per_event_file(name)) as file:
-                np.save(file, values)
-        for name, filename in DOCUMENTS.items():
-            if content := getattr(self, name):
-                write_json(directory / filename, content)
+
+def write_files(result: Evaluation, new: Path) -> None:
+    """Into the empty folder that `files.replacing` gives."""
+    for name in ARCHIVES:
+        if arrays := getattr(result, name):
+            np.savez(new / f"{name}.npz", **arrays)
+    for name, values in result.per_event.items():
+        np.save(new / per_event_file(name), values)
+    for name, filename in DOCUMENTS.items():
+        if content := getattr(result, name):
+            write_json(new / filename, content)
+
+
+def file_names(settings: Settings) -> list[str]:
+    """The files that an evaluation may write, but for its page."""
+    names = ["summary.json", "per_context.npz"]
+    asked = settings.named_sections() or SECTION_FILES
+    if settings.profile or settings.metrics:
+        asked = SECTION_FILES
+        names += [DOCUMENTS["manifest"], DOCUMENTS["metrics"], *map(per_event_file, reported())]
+    return names + [name for section, name in SECTION_FILES.items() if section in asked]
 
 
 def per_event_file(metric: str) -> str:
     return f"{metric}_per_event.npy"
-
-
-def claim(directory: Path, force: bool) -> list[Path]:
-    """Makes the folder, and returns the earlier files that may be replaced, summary first."""
-    page = evaluation_page(directory).name
-    names = [*reversed(DOCUMENTS.values()), page, *(f"{name}.npz" for name in ARCHIVES)]
-    paths = [directory / name for name in (*names, *map(per_event_file, reported()))]
-    try:
-        directory.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{directory} cannot be made a folder: {error.strerror}") from None
-    earlier = [path for path in paths if path.exists()]
-    if earlier and not force:
-        raise InputError(
-            f"{directory} already holds {earlier[0].name}. Name another folder, or give --force "
-            "to replace the earlier result."
-        )
-    return earlier

@@ -132,9 +132,7 @@ def test_an_earlier_result_is_kept_unless_forced_and_is_never_mixed_with_the_new
     assert left == {"summary.json", "per_context.npz", "report.html", "mine.txt"}
 
 
-def test_an_interrupted_write_leaves_no_summary_and_a_crash_leaves_the_old_one(
-    tmp_path, monkeypatch
-):
+def test_an_interrupted_write_or_a_crash_leaves_the_earlier_result(tmp_path, monkeypatch):
     class Crashes(Drift):
         def sample_next(self, contexts, n, rng):
             raise RuntimeError("out of memory")
@@ -149,7 +147,7 @@ def test_an_interrupted_write_leaves_no_summary_and_a_crash_leaves_the_old_one(
     monkeypatch.setattr(result_files, "write_json", interrupt)
     with pytest.raises(KeyboardInterrupt):
         evaluate(Drift(), DATA, out=tmp_path, sections="rollout", force=True)
-    assert not (tmp_path / "summary.json").exists()
+    assert findings(tmp_path) is None
 
 
 @pytest.mark.parametrize(

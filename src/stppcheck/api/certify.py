@@ -1,5 +1,6 @@
 """`stppcheck certify`: the run, and the three files that come of it."""
 
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -10,6 +11,8 @@ from stppcheck.conformance.certificate.process import Send, isolated
 from stppcheck.conformance.certificate.record import Record
 from stppcheck.conformance.certificate.run import Request, collect, examine
 from stppcheck.conformance.results import Report, Result
+from stppcheck.reference_impl import own_files
+from stppcheck.reference_impl.files import replacing
 from stppcheck.reference_impl.preset import Preset
 from stppcheck.report.certificate import write_certificate
 from stppcheck.report.plots import Plot
@@ -19,9 +22,19 @@ from stppcheck.spec.errors import AdapterError
 def certify(
     request: Request, out: Path, timeout: float, on_result: Callable[[Result], None] | None = None
 ) -> Record:
-    out.mkdir(parents=True, exist_ok=True)
-    with isolated(partial(examine_and_draw, request), timeout) as messages:
-        return receive(request, messages, out, on_result)
+    """An evaluation's page in the same folder gives way, and becomes `evaluation.html`."""
+
+    def earlier(folder: Path) -> list[str]:
+        return own_files.certificate(folder) + own_files.evaluation_pages(folder)
+
+    names = [*own_files.CERTIFICATE, *["evaluation.html"] * len(own_files.evaluation_pages(out))]
+    with (
+        replacing(out, names, earlier) as new,
+        isolated(partial(examine_and_draw, request), timeout) as messages,
+    ):
+        for page in own_files.evaluation_pages(out):
+            shutil.copy2(out / page, new / "evaluation.html")
+        return receive(request, messages, new, on_result)
 
 
 def examine_and_draw(request: Request, send: Send, adapter: Any = None) -> tuple[Preset, Report]:

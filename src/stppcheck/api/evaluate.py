@@ -2,17 +2,20 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import fields, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from stppcheck.adapters.loader import load_preset
+from stppcheck.reference_impl import own_files
 from stppcheck.reference_impl.data import read_splits
-from stppcheck.reference_impl.evaluation.result import Evaluation, claim
+from stppcheck.reference_impl.evaluation.result import Evaluation, file_names, write_files
 from stppcheck.reference_impl.evaluation.run import run_evaluation
 from stppcheck.reference_impl.evaluation.settings import Settings
 from stppcheck.reference_impl.evaluation.watch import Progress
+from stppcheck.reference_impl.files import replacing
 from stppcheck.reference_impl.preset import Preset
 from stppcheck.reference_impl.reading import Reading
 from stppcheck.reference_impl.text import shareable
@@ -49,27 +52,44 @@ def evaluate(
     if "test" not in splits:
         raise InputError("there are no test data")
     true_preset = _truth(truth, gt_params, device)
-    folder = None if out is None else Path(out).expanduser()
-    if folder is not None:
-        claim(folder, force)
-    if not isinstance(adapter, Preset):
-        adapter = load_preset(adapter, splits.get("train"), settings.seed, device)
-    run_dir = adapter.name.removeprefix("seahorse:")
-    sources = {
-        "run_dir": run_dir if run_dir != adapter.name and Path(run_dir).is_dir() else None,
-        "test_path": _path(test),
-        "train_path": _path(train),
-        "device": device,
-    }
-    result = run_evaluation(adapter, true_preset, splits, settings, sources, progress)
-    result.summary["notes"][:0] = splits.notes()
-    result = replace(result, summary=shareable(result.summary), manifest=shareable(result.manifest))
-    if folder is not None:
-        from stppcheck.report import write_evaluation_page
-
-        result.write(folder, force)
-        write_evaluation_page(result, folder)
+    with ExitStack() as stack:
+        if out is not None:
+            folder = Path(out).expanduser()
+            page = "evaluation.html" if own_files.certificate(folder) else "report.html"
+            earlier = own_files.evaluation if force else _no_earlier_result
+            new = stack.enter_context(replacing(folder, [*file_names(settings), page], earlier))
+        if not isinstance(adapter, Preset):
+            adapter = load_preset(adapter, splits.get("train"), settings.seed, device)
+        run_dir = adapter.name.removeprefix("seahorse:")
+        sources = {
+            "run_dir": run_dir if run_dir != adapter.name and Path(run_dir).is_dir() else None,
+            "test_path": _path(test),
+            "train_path": _path(train),
+            "device": device,
+        }
+        result = run_evaluation(adapter, true_preset, splits, settings, sources, progress)
+        result.summary["notes"][:0] = splits.notes()
+        summary, manifest = shareable(result.summary), shareable(result.manifest)
+        result = replace(result, summary=summary, manifest=manifest)
+        if out is not None:
+            write_evaluation(result, new, page)
     return result
+
+
+def write_evaluation(result: Evaluation, new: Path, page: str) -> None:
+    from stppcheck.report import write_evaluation_page
+
+    write_files(result, new)
+    write_evaluation_page(result, new / page)
+
+
+def _no_earlier_result(folder: Path) -> list[str]:
+    if names := own_files.evaluation(folder):
+        raise InputError(
+            f"{folder} already holds an evaluation ({max(names)}). Name another folder, or give "
+            "--force to replace the earlier result."
+        )
+    return []
 
 
 def _truth(

@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 
 from stppcheck.conformance.certificate.record import FILE, Record
-from stppcheck.reference_impl.files import evaluation_page, write_json, write_text
+from stppcheck.reference_impl.files import write_json, write_text
 from stppcheck.reference_impl.text import shareable
 from stppcheck.report.pages import render
 from stppcheck.report.plots import Plot
@@ -44,9 +44,6 @@ def write_certificate(folder: Path, record: Record, plots: list[Plot]) -> None:
         plots=plots,
         spec=requirements(),
     )
-    evaluation = evaluation_page(folder)
     write_json(folder / FILE, record)
-    if evaluation.exists():
-        evaluation.replace(evaluation_page(folder))
     write_text(folder / "report.html", page)
     write_text(folder / "badge.svg", render("badge.svg", record=record))

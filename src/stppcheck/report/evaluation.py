@@ -9,7 +9,7 @@ import numpy as np
 from stppcheck.reference_impl.evaluation.headlines import headlines
 from stppcheck.reference_impl.evaluation.result import Evaluation
 from stppcheck.reference_impl.evaluation.summaries import Columns, row_set
-from stppcheck.reference_impl.files import evaluation_page, write_text
+from stppcheck.reference_impl.files import write_text
 from stppcheck.report.pages import render
 from stppcheck.report.plots import Axis, Plot, pit_plots, surface_plot
 from stppcheck.spec.metric import metrics
@@ -23,7 +23,7 @@ _PITS = {
 }
 
 
-def write_evaluation_page(result: Evaluation, folder: Path) -> None:
+def write_evaluation_page(result: Evaluation, path: Path) -> None:
     summary = result.summary
     sections = {
         "Calibration": _calibration(result.per_context, summary["config"]["common_min_target"]),
@@ -33,7 +33,7 @@ def write_evaluation_page(result: Evaluation, folder: Path) -> None:
     page = render(
         "evaluation.html", summary=summary, headlines=headlines(result), sections=sections
     )
-    write_text(evaluation_page(folder), page)
+    write_text(path, page)
 
 
 def _calibration(columns: Columns, first_target: int) -> list[Plot]:

@@ -1,0 +1,94 @@
+"""Which files in a folder stppcheck wrote, told by their content and never by a name alone.
+
+What is recognised here may be replaced, so whatever an earlier release wrote must stay recognised.
+"""
+
+import json
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+CERTIFICATE = ("certificate.json", "report.html", "badge.svg")
+PAGES = ("report.html", "evaluation.html")
+SECTION_FILES = {
+    "calibration": "per_target.npz",
+    "intensity": "intensity_slice.npz",
+    "rollout": "rollout_rows.json",
+}
+
+_MOST_BYTES = 2**28
+# A table in text, Markdown or LaTeX: the whole file has the layout, and one of the titles.
+_TABLE_LAYOUT = re.compile(
+    r"(?:\S.*\n(?:  .*\n)++\n?)++"
+    r"|(?:### .*\n\n(?:\|.*\n)++\n?)++"
+    r"|(?:\\par\\medskip.*\n(?:(?:\\noindent|\\hline|.*\\\\$).*\n)++\\end\{tabular\}\n\n?)++",
+    re.MULTILINE,
+)
+_TABLE_TITLE = re.compile(r"Not ranked\W[^w]*?what|Not ranked\}|[\d,]+ targets from index \d")
+
+
+def evaluation(folder: Path) -> list[str]:
+    """The files of the evaluation in a folder. Its summary and manifest vouch for the arrays."""
+    names = evaluation_pages(folder)
+    if summary := document(folder / "summary.json", "stppcheck.evaluation"):
+        names += ["summary.json", "per_context.npz"]
+        names += [name for section, name in SECTION_FILES.items() if section in summary]
+    if manifest := document(folder / "evaluation_manifest.json", "stppcheck.metrics"):
+        names.append("evaluation_manifest.json")
+        with suppress(KeyError, TypeError):
+            listed = manifest["metrics"]
+            arrays = [Path(each["path"]).name for each in listed["value_array_files"]]
+            names += [name for name in arrays if name.endswith("_per_event.npy")]
+            if set(_json(folder / "metrics.json")) == set(listed["result_names"]):
+                names.append("metrics.json")
+    return [name for name in names if (folder / name).is_file()]
+
+
+def evaluation_pages(folder: Path) -> list[str]:
+    return [name for name in PAGES if _title(folder / name).startswith("Evaluation of ")]
+
+
+def certificate(folder: Path) -> list[str]:
+    is_own = (
+        document(folder / "certificate.json", "stppcheck.certificate"),
+        re.search(r" is (NOT )?certified", _title(folder / "report.html")),
+        re.match(r'\s*<svg [^>]*aria-label="stppcheck: ', _text(folder / "badge.svg")),
+    )
+    return [name for name, own in zip(CERTIFICATE, is_own, strict=True) if own]
+
+
+def is_comparison(path: Path) -> bool:
+    """Whether a file is a comparison in any of its formats, or is empty."""
+    text = _text(path)
+    return bool(
+        (path.is_file() and not path.stat().st_size)
+        or document(path, "stppcheck.comparison")
+        or _title(path) == "Comparison"
+        or text.startswith("kind,dataset,metric,conditions,preset,")
+        or (_TABLE_LAYOUT.fullmatch(text) and _TABLE_TITLE.search(text))
+    )
+
+
+def document(path: Path, format_name: str) -> dict[str, Any]:
+    """The content of a JSON file that names this format, or else nothing."""
+    content = _json(path)
+    return content if content.get("format") == format_name else {}
+
+
+def _json(path: Path) -> dict[str, Any]:
+    with suppress(ValueError, RecursionError):
+        if isinstance(content := json.loads(_text(path)), dict):
+            return content
+    return {}
+
+
+def _title(page: Path) -> str:
+    found = re.match(r"(?s)<!doctype html>.{,999}?<title>(.*?) · stppcheck</title>", _text(page))
+    return found[1] if found else ""
+
+
+def _text(path: Path) -> str:
+    if not path.is_file() or path.stat().st_size > _MOST_BYTES:
+        return ""
+    return path.read_text(encoding="utf-8-sig", errors="replace")
