@@ -35,3 +35,25 @@ findings:
 
 # A Seahorse run_result.json belongs to the evaluation whose NLL on the defined targets it repeats.
 same_nll: 1.0e-4
+
+# The names that a metric's `comparable_when` may list. An unknown one is an error.
+conditions:
+  data: the same data
+  units: the same units
+  targets: the same targets
+  tier: the same tier
+  threshold: the same threshold
+  no_lost_rows: no lost rows
+  grid: the same grid
+  level: the same level
+  coordinates: the same coordinates
+  draws: the same number of draws
+  reference_law: the same reference law
+  training_data: the same training data
+  truth: the same truth
+  estimator: the same estimator
+  valid_paths: few invalid paths
+  dimension: the same dimension
+  count: the same number of values
+  comparable_scores: the two presets' values of the score are comparable
+  space: the same coordinates and marks forecast

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
-from stppcheck.spec.documents import ROOT, Needs, entries
+from stppcheck.spec.documents import ROOT, Needs, document, entries
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,10 @@ class Metric:
     parameters: Mapping[str, Any] = field(default_factory=dict)
     decisions: list[str] = field(default_factory=list)
     successor: str | None = None
+
+    def conditions(self) -> list[str]:
+        """`comparable_when` in words."""
+        return [document("comparison.yaml")["conditions"][each] for each in self.comparable_when]
 
     def vectors(self) -> list[dict[str, Any]]:
         """Cases of `description`, `input`, `expected` and `derivation`."""

@@ -11,7 +11,7 @@
   target_set: The training data; no model enters.
   estimator: Exact. `--c` sets it instead, for instance to one value for several data sets.
   needs: []
-  comparable_when: [the same units]
+  comparable_when: [units]
   citation: &seahorse Seahorse 1.0.0 (seahorse-stpp).
   parameters: {steps_per_unit: 10, allowance: 1.0e-9}
   decisions:
@@ -29,7 +29,7 @@
   estimator: Deterministic. The p-value is that of the finite-sample law.
   needs: [[hazard]]
   section: temporal
-  comparable_when: [the same data, the same targets]
+  comparable_when: [data, targets]
   citation: >-
     Brown, Barbieri, Ventura, Kass and Frank (2002), The time-rescaling theorem and its application
     to neural spike train data analysis, Neural Computation 14.
@@ -50,7 +50,7 @@
     tabulated Λ(y) is checked against the likelihood's ΔΛ.
   needs: [[hazard]]
   section: temporal
-  comparable_when: [the same data, the same units, the same targets, the same threshold]
+  comparable_when: [data, units, targets, threshold]
   citation: &weighted >-
     Gneiting and Ranjan (2011), Comparing density forecasts using threshold- and quantile-weighted
     scoring rules, Journal of Business and Economic Statistics 29.
@@ -69,7 +69,7 @@
   estimator: From the tabulated hazard.
   needs: [[hazard]]
   section: temporal
-  comparable_when: [the same data, the same units, the same targets, the same threshold]
+  comparable_when: [data, units, targets, threshold]
   citation: *weighted
 
 - id: predictive_quantiles
@@ -84,7 +84,7 @@
   estimator: Inversion of the tabulated hazard, with no sampling.
   needs: [[hazard]]
   section: calibration
-  comparable_when: [the same data, the same units, the same targets, the same threshold]
+  comparable_when: [data, units, targets, threshold]
   citation: &calibration >-
     Gneiting, Balabdaoui and Raftery (2007), Probabilistic forecasts, calibration and sharpness,
     Journal of the Royal Statistical Society B 69.
@@ -104,7 +104,7 @@
     observation both use the density that is constant on each of 128 × 128 cells.
   needs: [[place_sampler, spatial_density], [sample_space, exact_likelihood, ground]]
   section: samples
-  comparable_when: [the same data, the same targets, no lost rows]
+  comparable_when: [data, targets, no_lost_rows]
   citation: &multivariate >-
     Gneiting, Stanberry, Grimit, Held and Johnson (2008), Assessing probabilistic forecasts of
     multivariate quantities, TEST 17.
@@ -129,7 +129,7 @@
     computed for flows unless asked for by name.
   needs: [[spatial_density]]
   section: calibration
-  comparable_when: [the same data, the same targets, the same grid]
+  comparable_when: [data, targets, grid]
   citation: *multivariate
   parameters: {cells: 64, default_targets: 200}
 
@@ -142,5 +142,5 @@
   estimator: Unbiased for every K. It uses the draws of hpd_rank_pit.
   needs: [[place_sampler]]
   section: samples
-  comparable_when: [the same data, the same units, the same targets, no lost rows]
+  comparable_when: [data, units, targets, no_lost_rows]
   citation: *multivariate

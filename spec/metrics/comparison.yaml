@@ -14,8 +14,7 @@
   target_set: the common targets that both presets scored
   estimator: symmetric studentised cluster bootstrap over test sequences
   needs: []
-  comparable_when:
-    - the two presets' values of the score are comparable
+  comparable_when: [comparable_scores]
   citation: >-
     Cameron, Gelbach and Miller (2008), Bootstrap-based improvements for inference with clustered
     errors, Review of Economics and Statistics 90(3). Bell and McCaffrey (2002), Bias reduction in

@@ -11,7 +11,7 @@
     Every scalar target of the epoch, but for padding, which is a unit of weight 0 or a masked one.
   estimator: Exact, in float64. It is pooled over the epoch, and is no mean of the batches' values.
   needs: []
-  comparable_when: [the same targets]
+  comparable_when: [targets]
   citation: Standard.
   decisions:
     - >-
@@ -30,7 +30,7 @@
   target_set: *units
   estimator: Exact.
   needs: [[log_likelihood]]
-  comparable_when: [the same targets, the same units]
+  comparable_when: [targets, units]
   citation: Good (1952), Rational decisions, Journal of the Royal Statistical Society B 14.
   decisions:
     - >-
@@ -48,7 +48,7 @@
   target_set: *units
   estimator: Exact. The interval is taken to be at the level that it is labelled with.
   needs: [[intervals]]
-  comparable_when: [the same targets, the same level]
+  comparable_when: [targets, level]
   citation: Standard.
   parameters: {level: 0.95}
   decisions:
@@ -66,7 +66,7 @@
   target_set: *units
   estimator: Exact. The targets and the first width play no part.
   needs: [[intervals, coordinate]]
-  comparable_when: [the same coordinates, the same level]
+  comparable_when: [coordinates, level]
   citation: As computed by stagereg 0.5.0.
   decisions:
     - >-
@@ -87,7 +87,7 @@
     It equals crps_empirical once each value within (g_j, g_{j+1}] is moved to that cell's middle.
     So it shares that score's bias, and a coarse grid errs in either direction.
   needs: [[predictive_samples, evaluation_grid]]
-  comparable_when: [the same targets, the same grid, the same number of draws]
+  comparable_when: [targets, grid, draws]
   citation: &matheson >-
     Matheson and Winkler (1976), Scoring rules for continuous probability distributions,
     Management Science 22.
@@ -107,7 +107,7 @@
   target_set: *units
   estimator: The mean of epoch_point_crps over the reference draws as targets.
   needs: [[predictive_samples, reference_samples, evaluation_grid]]
-  comparable_when: [the same reference law, the same grid, the same number of draws]
+  comparable_when: [reference_law, grid, draws]
   citation: *matheson
   decisions:
     - >-
@@ -124,7 +124,7 @@
     Exact for the draws' own distribution. For the law that was sampled it is too high by
     E|X − X′| / (2S) on average.
   needs: [[predictive_samples]]
-  comparable_when: [the same targets, the same number of draws]
+  comparable_when: [targets, draws]
   citation: >-
     Gneiting and Raftery (2007), Strictly proper scoring rules, prediction, and estimation, Journal
     of the American Statistical Association 102.

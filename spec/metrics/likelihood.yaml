@@ -19,7 +19,7 @@
     sequences. Otherwise it is −log_prob.
   needs: [[likelihood]]
   section: nll
-  comparable_when: [the same data, the same units, the same targets, the same tier]
+  comparable_when: [data, units, targets, tier, space]
   citation: &point_processes >-
     Daley and Vere-Jones (2003), An Introduction to the Theory of Point Processes, volume I,
     chapter 7.
@@ -46,7 +46,7 @@
   needs: [[likelihood]]
   section: nll
   profiles: &core [core, nll, full]
-  comparable_when: [the same data, the same units, the same targets, the same tier]
+  comparable_when: [data, units, targets, tier, space]
   citation: *point_processes
   decisions:
     - >-
@@ -63,7 +63,7 @@
   needs: [[likelihood]]
   section: nll
   profiles: *core
-  comparable_when: [the same data, the same units, the same targets, the same tier]
+  comparable_when: [data, units, targets, tier, space]
   citation: *point_processes
 
 - id: temporal_nll
@@ -76,7 +76,7 @@
   needs: [[ground]]
   section: nll
   profiles: *core
-  comparable_when: [the same data, the same units, the same targets, the same tier]
+  comparable_when: [data, units, targets, tier]
   citation: *point_processes
 
 - id: spatial_nll
@@ -89,7 +89,7 @@
   needs: [[spatial_density], [likelihood, ground]]
   section: nll
   profiles: *core
-  comparable_when: [the same data, the same units, the same targets, the same tier]
+  comparable_when: [data, units, targets, tier, dimension]
   citation: *point_processes
 
 - id: train_test_nll_gap
@@ -102,8 +102,7 @@
   needs: [[exact_likelihood]]
   section: nll
   profiles: [nll, full]
-  comparable_when:
-    [the same data, the same units, the same targets, the same tier, the same training data]
+  comparable_when: [data, units, targets, tier, training_data]
   citation: *point_processes
 
 - id: gt_nll_gap
@@ -118,7 +117,7 @@
   needs: [[exact_likelihood]]
   section: nll
   profiles: [nll, full]
-  comparable_when: [the same data, the same units, the same targets, the same tier, the same truth]
+  comparable_when: [data, units, targets, tier, truth]
   citation: Kullback and Leibler (1951), On information and sufficiency, Annals of Mathematical Statistics 22.
 
 - id: kde_nll
@@ -137,8 +136,7 @@
   needs: [[event_sampler]]
   section: samples
   profiles: [predictive, full]
-  comparable_when:
-    [the same data, the same units, the same targets, no lost rows, the same number of draws, the same estimator]
+  comparable_when: [data, units, targets, no_lost_rows, draws, estimator, space]
   citation: Scott (1992), Multivariate Density Estimation.
   decisions:
     - It is computed in logarithms, with no floor, so a far miss costs what it should.
@@ -151,7 +149,7 @@
   target_set: Every event after the first.
   estimator: Read in Seahorse's results, and never computed.
   needs: [[likelihood]]
-  comparable_when: [the same data, the same units, the same targets, the same tier]
+  comparable_when: [data, units, targets, tier]
   citation: Seahorse 1.0.0 (seahorse-stpp).
   successor: nll
   decisions:

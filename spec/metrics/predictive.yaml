@@ -15,8 +15,7 @@
   needs: [[wait_sampler]]
   section: samples
   profiles: &profiles [predictive, full]
-  comparable_when:
-    [the same data, the same units, the same targets, no lost rows, the same threshold]
+  comparable_when: [data, units, targets, no_lost_rows, threshold]
   citation: >-
     Ferro (2014), Fair scores for ensemble forecasts, Quarterly Journal of the Royal
     Meteorological Society 140.
@@ -33,7 +32,7 @@
   needs: [[wait_sampler]]
   section: samples
   profiles: *profiles
-  comparable_when: [the same data, the same targets, no lost rows]
+  comparable_when: [data, targets, no_lost_rows]
   citation: &calibration >-
     Gneiting, Balabdaoui and Raftery (2007), Probabilistic forecasts, calibration and sharpness,
     Journal of the Royal Statistical Society B 69.
@@ -54,7 +53,7 @@
   needs: [[event_sampler]]
   section: samples
   profiles: *profiles
-  comparable_when: [the same data, the same units, the same targets, no lost rows]
+  comparable_when: [data, units, targets, no_lost_rows]
   citation: >-
     Gneiting and Raftery (2007), Strictly proper scoring rules, prediction, and estimation, Journal
     of the American Statistical Association 102.
@@ -78,7 +77,7 @@
   needs: [[event_sampler]]
   section: samples
   profiles: *profiles
-  comparable_when: [the same data, the same targets, no lost rows]
+  comparable_when: [data, targets, no_lost_rows]
   citation: *calibration
 
 - id: temporal_mae
@@ -91,8 +90,7 @@
   needs: [[wait_sampler]]
   section: samples
   profiles: *profiles
-  comparable_when:
-    [the same data, the same units, the same targets, no lost rows, the same threshold, the same number of draws]
+  comparable_when: [data, units, targets, no_lost_rows, threshold, draws]
   citation: &points >-
     Gneiting (2011), Making and evaluating point forecasts, Journal of the American Statistical
     Association 106.
@@ -109,8 +107,7 @@
   needs: [[wait_sampler]]
   section: samples
   profiles: *profiles
-  comparable_when:
-    [the same data, the same units, the same targets, no lost rows, the same threshold, the same number of draws]
+  comparable_when: [data, units, targets, no_lost_rows, threshold, draws]
   citation: *points
   decisions: *censored
 
@@ -124,8 +121,7 @@
   needs: [[event_sampler]]
   section: samples
   profiles: *profiles
-  comparable_when:
-    [the same data, the same units, the same targets, no lost rows, the same number of draws]
+  comparable_when: [data, units, targets, no_lost_rows, draws]
   citation: *points
 
 - id: spatial_rmse
@@ -138,8 +134,7 @@
   needs: [[event_sampler]]
   section: samples
   profiles: *profiles
-  comparable_when:
-    [the same data, the same units, the same targets, no lost rows, the same number of draws]
+  comparable_when: [data, units, targets, no_lost_rows, draws]
   citation: *points
 
 - id: temporal_coverage
@@ -155,7 +150,7 @@
   needs: [[wait_sampler]]
   section: samples
   profiles: *profiles
-  comparable_when: [the same data, the same targets, the same number of draws]
+  comparable_when: [data, targets, draws]
   citation: *calibration
   parameters: {levels: [0.5, 0.8, 0.9, 0.95], headline: 0.9}
   decisions:

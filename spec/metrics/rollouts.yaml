@@ -16,7 +16,7 @@
   needs: &needs [[event_sampler]]
   section: rollout
   profiles: &autoregressive [autoregressive, full]
-  comparable_when: [the same data, the same units, the same targets, few invalid paths]
+  comparable_when: [data, units, targets, valid_paths]
   citation: &proper >-
     Gneiting and Raftery (2007), Strictly proper scoring rules, prediction, and estimation, Journal
     of the American Statistical Association 102.
@@ -40,7 +40,7 @@
   needs: *needs
   section: rollout
   profiles: *autoregressive
-  comparable_when: [the same data, the same units, the same targets, few invalid paths]
+  comparable_when: [data, units, targets, valid_paths]
   citation: *proper
 
 - id: rollout_invalid_share
@@ -55,7 +55,7 @@
   needs: *needs
   section: rollout
   profiles: [autoregressive, generative, full]
-  comparable_when: [the same data, the same targets]
+  comparable_when: [data, targets]
   citation: *proper
   parameters: {comparable_up_to: 0.01}
   decisions:
@@ -77,7 +77,7 @@
   needs: *needs
   section: rollout
   profiles: &generative [generative, full]
-  comparable_when: [the same data, the same units, the same targets, few invalid paths]
+  comparable_when: [data, units, targets, valid_paths]
   citation: Villani (2009), Optimal Transport, Old and New.
   parameters: {starts: 2000}
   decisions: &like_with_like
@@ -99,7 +99,7 @@
   needs: *needs
   section: rollout
   profiles: *generative
-  comparable_when: [the same data, the same units, the same targets, few invalid paths]
+  comparable_when: [data, units, targets, valid_paths]
   citation: >-
     Gretton, Borgwardt, Rasch, Schölkopf and Smola (2012), A kernel two-sample test, Journal of
     Machine Learning Research 13.
@@ -119,8 +119,7 @@
   needs: *needs
   section: rollout
   profiles: *generative
-  comparable_when:
-    [the same data, the same units, the same targets, few invalid paths, the same number of draws]
+  comparable_when: [data, units, targets, valid_paths, draws]
   citation: &pearson >-
     Pearson (1900), On the criterion that a given system of deviations …, Philosophical Magazine 50.
   parameters: {bins: 10}
@@ -136,8 +135,7 @@
   needs: *needs
   section: rollout
   profiles: *generative
-  comparable_when:
-    [the same data, the same units, the same targets, few invalid paths, the same number of draws]
+  comparable_when: [data, units, targets, valid_paths, draws]
   citation: *pearson
   decisions: *like_with_like
 
@@ -155,7 +153,7 @@
   needs: *needs
   section: rollout
   profiles: *generative
-  comparable_when: [the same data, the same units, the same targets, few invalid paths]
+  comparable_when: [data, units, targets, valid_paths]
   citation: &patterns Ripley (1977), Modelling spatial patterns, Journal of the Royal Statistical Society B 39.
   parameters: {radii: 20}
   decisions: *like_with_like
@@ -170,7 +168,7 @@
   needs: *needs
   section: rollout
   profiles: *generative
-  comparable_when: [the same data, the same units, the same targets, few invalid paths]
+  comparable_when: [data, units, targets, valid_paths]
   citation: *patterns
   decisions: *like_with_like
 
@@ -183,7 +181,7 @@
   target_set: One start in each sequence.
   estimator: Read in Seahorse's results, and never computed.
   needs: *needs
-  comparable_when: [the same data, the same targets]
+  comparable_when: [data, targets]
   citation: Seahorse 1.0.0 (seahorse-stpp).
   successor: rollout_time_energy_score
   decisions:

@@ -11,7 +11,7 @@
   target_set: Each row with an observation and at least two valid draws. Any other row is NaN.
   estimator: Unbiased for the CRPS of the censored law, for every K ≥ 2.
   needs: []
-  comparable_when: [the same threshold, the same units]
+  comparable_when: [threshold, units]
   citation: >-
     Ferro (2014), Fair scores for ensemble forecasts, Quarterly Journal of the Royal
     Meteorological Society 140.
@@ -37,7 +37,7 @@
     Exact for the empirical distribution. For the law that was sampled it is too high by
     E|X − X′| / (2K) on average, so it favours narrow forecasts.
   needs: []
-  comparable_when: [the same number of draws, the same units]
+  comparable_when: [draws, units]
   citation: >-
     Gneiting and Raftery (2007), Strictly proper scoring rules, prediction, and estimation, Journal
     of the American Statistical Association 102.
@@ -60,7 +60,7 @@
     Exact for the piecewise linear F: a cell of width w on which the gap runs from a to b adds
     w (a² + ab + b²) / 3.
   needs: []
-  comparable_when: [the same threshold, the same units]
+  comparable_when: [threshold, units]
   citation: >-
     Gneiting and Ranjan (2011), Comparing density forecasts using threshold- and quantile-weighted
     scoring rules, Journal of Business and Economic Statistics 29.
@@ -84,7 +84,7 @@
   target_set: Each row with an observation and at least two valid draws. Any other row is NaN.
   estimator: Unbiased for E‖X − y‖ − E‖X − X′‖ / 2, for every K ≥ 2.
   needs: []
-  comparable_when: [the same dimension, the same units]
+  comparable_when: [dimension, units]
   citation: >-
     Gneiting and Raftery (2007), Strictly proper scoring rules, prediction, and estimation, Journal
     of the American Statistical Association 102.
@@ -105,7 +105,7 @@
     Exact for the empirical distribution. For the law that was sampled it is too high by
     E‖X − X′‖ / (2K) on average.
   needs: []
-  comparable_when: [the same number of draws, the same dimension, the same units]
+  comparable_when: [draws, dimension, units]
   citation: >-
     Gneiting and Raftery (2007), Strictly proper scoring rules, prediction, and estimation, Journal
     of the American Statistical Association 102.
@@ -163,7 +163,7 @@
   target_set: The values given. It is NaN if there are none, or if one of them is NaN.
   estimator: Exact, from both sides of each step.
   needs: []
-  comparable_when: [the same number of values]
+  comparable_when: [count]
   citation: >-
     Simard and L'Ecuyer (2011), Computing the two-sided Kolmogorov-Smirnov distribution, Journal of
     Statistical Software 39.

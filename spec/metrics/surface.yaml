@@ -15,7 +15,7 @@
   needs: &needs [[intensity]]
   section: intensity
   profiles: &profiles [surface, full]
-  comparable_when: [the same data, the same units, the same truth, the same grid]
+  comparable_when: [data, units, truth, grid]
   citation: &seahorse Seahorse 1.0.0 (seahorse-stpp).
   parameters: {slices: 50, grid: 32}
   decisions:
@@ -33,7 +33,7 @@
   needs: *needs
   section: intensity
   profiles: *profiles
-  comparable_when: [the same data, the same units, the same truth, the same grid]
+  comparable_when: [data, units, truth, grid]
   citation: *seahorse
 
 - id: spearman
@@ -48,7 +48,7 @@
   needs: *needs
   section: intensity
   profiles: *profiles
-  comparable_when: [the same data, the same units, the same truth, the same grid]
+  comparable_when: [data, units, truth, grid]
   citation: >-
     Spearman (1904), The proof and measurement of association between two things, American Journal
     of Psychology 15.
@@ -64,7 +64,7 @@
   needs: *needs
   section: intensity
   profiles: *profiles
-  comparable_when: [the same data, the same units, the same truth, the same grid]
+  comparable_when: [data, units, truth, grid]
   citation: *seahorse
 
 - id: log_rmse
@@ -77,7 +77,7 @@
   needs: *needs
   section: intensity
   profiles: *profiles
-  comparable_when: [the same data, the same units, the same truth, the same grid]
+  comparable_when: [data, units, truth, grid]
   citation: *seahorse
   parameters: {floor: 1.0e-12}
   decisions:
@@ -95,7 +95,7 @@
   needs: *needs
   section: intensity
   profiles: *profiles
-  comparable_when: [the same data, the same units, the same truth, the same grid]
+  comparable_when: [data, units, truth, grid]
   citation: *seahorse
 
 - id: mass_ratio_true_over_events
@@ -110,7 +110,7 @@
   needs: *needs
   section: intensity
   profiles: *profiles
-  comparable_when: [the same data, the same units, the same truth, the same grid]
+  comparable_when: [data, units, truth, grid]
   citation: *seahorse
 
 - id: mass_ratio_model_over_events
@@ -125,5 +125,5 @@
   needs: *needs
   section: intensity
   profiles: *profiles
-  comparable_when: [the same data, the same grid]
+  comparable_when: [data, grid]
   citation: *seahorse

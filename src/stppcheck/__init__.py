@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from stppcheck.api.check import check as check
-    from stppcheck.api.compare import compare as compare
     from stppcheck.api.evaluate import evaluate as evaluate
+    from stppcheck.comparison.run import compare as compare
     from stppcheck.conformance.validation import validate as validate
-    from stppcheck.reference_impl.comparison import paired_comparison as paired_comparison
     from stppcheck.reference_impl.data import load_sequences as load_sequences
+    from stppcheck.reference_impl.paired import paired_comparison as paired_comparison
     from stppcheck.reference_impl.reading import Reading as Reading
     from stppcheck.reference_impl.scoring import crps_fair as crps_fair
     from stppcheck.reference_impl.scoring import crps_grid as crps_grid
@@ -23,10 +23,10 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "check": "api.check",
-    "compare": "api.compare",
+    "compare": "comparison.run",
     "evaluate": "api.evaluate",
     "validate": "conformance.validation",
-    "paired_comparison": "reference_impl.comparison",
+    "paired_comparison": "reference_impl.paired",
     "load_sequences": "reference_impl.data",
     "Reading": "reference_impl.reading",
     "crps_fair": "reference_impl.scoring",

@@ -113,7 +113,7 @@ def _metrics() -> Iterator[Explanation]:
             "needs": str(each.needs),
             "profiles": ", ".join(each.profiles),
             "parameters": _pairs(each.parameters),
-            "comparable with": "; ".join(each.comparable_when),
+            "comparable with": "; ".join(each.conditions()),
             "decisions": each.decisions,
             "source": each.citation,
         }

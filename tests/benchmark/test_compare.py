@@ -11,13 +11,13 @@ import pytest
 
 import stppcheck.conformance.validation
 from stppcheck import compare, evaluate, load_sequences, paired_comparison
-from stppcheck.conformance.submissions import _problems
+from stppcheck.comparison.formats import FORMATS
+from stppcheck.comparison.outcome import Comparison, LeftOut
+from stppcheck.comparison.ranking import Score, rankings
+from stppcheck.comparison.scores import Run, _circumstances, score
+from stppcheck.comparison.submissions import _problems
 from stppcheck.conformance.validation import Finding, Validation
-from stppcheck.reference_impl.comparison.outcome import Comparison, LeftOut
-from stppcheck.reference_impl.comparison.ranking import Score, rankings
-from stppcheck.reference_impl.comparison.scores import Run, _circumstances, score
 from stppcheck.reference_impl.seeds import derive_rng
-from stppcheck.report.formats import FORMATS
 from stppcheck.spec.documents import document
 from stppcheck.spec.file_format import file_formats
 from stppcheck.spec.metric import metrics
@@ -250,7 +250,7 @@ def test_a_link_named_as_a_certificate_is_not_read(run, tmp_path):
 def test_every_condition_of_a_ranked_metric_is_enforced(run):
     summary = json.loads((run("a", 1.0) / "summary.json").read_text())
     compared = _circumstances(Run("a", 0, summary, "exact", "raw", 0.0), is_nll=True)
-    always = {"the same data", "the same targets", "no lost rows", "few invalid paths"}
+    always = {"data", "targets", "no_lost_rows", "valid_paths", "space"}
     for entry in document("comparison.yaml")["scores"]:
         assert set(metrics()[entry["metric"]].comparable_when) <= always | compared.keys()
 

@@ -7,9 +7,9 @@ from functools import partial
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
-from stppcheck.api.compare import compare
 from stppcheck.campaign.cell import Cell, Outcome, run_cell
-from stppcheck.reference_impl.comparison.outcome import Comparison, LeftOut
+from stppcheck.comparison.outcome import Comparison, LeftOut
+from stppcheck.comparison.run import compare
 from stppcheck.reference_impl.text import shareable
 from stppcheck.spec.errors import InputError
 

@@ -22,9 +22,9 @@ def command(file: Path, out: Path, jobs: int | None, scheduler: str | None, time
     """
     from stppcheck.campaign.plan import plan
     from stppcheck.campaign.run import conclude, run
+    from stppcheck.comparison.formats import BY_SUFFIX, FORMATS, as_text
     from stppcheck.reference_impl.files import write_text
     from stppcheck.reference_impl.text import printable
-    from stppcheck.report.formats import BY_SUFFIX, FORMATS, as_text
     from stppcheck.spec.documents import document
 
     if jobs and scheduler:

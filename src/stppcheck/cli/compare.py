@@ -29,9 +29,9 @@ def command(
 
     Exit status 1 means that nothing could be compared. No submitted code is run.
     """
-    from stppcheck.api.compare import compare
+    from stppcheck.comparison.formats import BY_SUFFIX, FORMATS
+    from stppcheck.comparison.run import compare
     from stppcheck.reference_impl.files import write_text
-    from stppcheck.report.formats import BY_SUFFIX, FORMATS
     from stppcheck.spec.documents import document
     from stppcheck.spec.errors import unknown
 

@@ -1,4 +1,4 @@
-"""Views of results: offline HTML pages, the badge, and comparison tables."""
+"""Views of results: offline HTML pages, their pictures, and the badge."""
 
 from stppcheck.report.evaluation import write_evaluation_page
 

@@ -1,11 +1,14 @@
 """Fills the templates. Every value is escaped."""
 
+import math
 from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from stppcheck.report.tables import number
+
+def number(value: float | None, digits: int = 4) -> str:
+    return "–" if value is None or math.isnan(value) else f"{value:#.{digits}g}".rstrip(".")
 
 
 @cache

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from typing import Any
 
-from stppcheck.reference_impl.comparison.outcome import Comparison
+from stppcheck.comparison.outcome import Comparison
+from stppcheck.comparison.tables import tables
 from stppcheck.reference_impl.files import strict
 from stppcheck.reference_impl.text import printable
 from stppcheck.report.pages import render
-from stppcheck.report.tables import tables
 
 _CSV_COLUMNS = [
     *("kind", "dataset", "metric", "conditions", "preset", "tier", "certificate"),

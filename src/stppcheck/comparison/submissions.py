@@ -8,6 +8,9 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
+from stppcheck.comparison.outcome import LeftOut
+from stppcheck.comparison.ranking import Score
+from stppcheck.comparison.scores import RAW, Run, score, target_set
 from stppcheck.conformance.certificate.record import FILE
 from stppcheck.conformance.certificate.standing import Certificates, Standing
 from stppcheck.conformance.validation import validate
@@ -15,9 +18,6 @@ from stppcheck.conformance.validation.arrays import declared
 from stppcheck.conformance.validation.checks.sections import table
 from stppcheck.conformance.validation.findings import Finding, Validation
 from stppcheck.conformance.validation.readers import read_json, read_npz
-from stppcheck.reference_impl.comparison.outcome import LeftOut
-from stppcheck.reference_impl.comparison.ranking import Score
-from stppcheck.reference_impl.comparison.scores import RAW, Run, score, target_set
 from stppcheck.reference_impl.evaluation.summaries import Columns
 from stppcheck.spec.documents import document
 from stppcheck.spec.errors import InputError

@@ -8,7 +8,7 @@ from itertools import combinations
 
 import numpy as np
 
-from stppcheck.reference_impl.comparison.paired import PairedComparison, paired_totals
+from stppcheck.reference_impl.paired import PairedComparison, paired_totals
 from stppcheck.reference_impl.seeds import derive_rng
 from stppcheck.spec.contract import Floats
 from stppcheck.spec.metric import Metric

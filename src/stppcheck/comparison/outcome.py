@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from stppcheck.reference_impl.comparison.ranking import Ranking
+from stppcheck.comparison.ranking import Ranking
 
 
 @dataclass(frozen=True)

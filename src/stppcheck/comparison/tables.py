@@ -1,12 +1,12 @@
 """A comparison as tables of text. The terminal, Markdown, LaTeX and HTML all show these."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from stppcheck.reference_impl.comparison.outcome import Comparison, DataSet
-from stppcheck.reference_impl.comparison.ranking import Cell, Ranking
+from stppcheck.comparison.outcome import Comparison, DataSet
+from stppcheck.comparison.ranking import Cell, Ranking
 from stppcheck.reference_impl.text import printable
+from stppcheck.report.pages import number
 from stppcheck.spec.metric import metrics
 
 
@@ -22,10 +22,6 @@ class Table:
         used = [index for index in range(len(header)) if any(row[index] for row in rows)]
         cells = [[printable(row[index]) for index in used] for row in rows]
         return cls(printable(title), [header[index] for index in used], cells)
-
-
-def number(value: float | None, digits: int = 4) -> str:
-    return "–" if value is None or math.isnan(value) else f"{value:#.{digits}g}".rstrip(".")
 
 
 def tables(comparison: Comparison) -> list[Table]:

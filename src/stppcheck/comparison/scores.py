@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from stppcheck.reference_impl.comparison.paired import by_sequence
-from stppcheck.reference_impl.comparison.ranking import Score
+from stppcheck.comparison.ranking import Score
 from stppcheck.reference_impl.evaluation.summaries import STATISTICS, Columns, row_set
+from stppcheck.reference_impl.paired import by_sequence
 from stppcheck.spec.contract import Floats, Ints
 from stppcheck.spec.metric import metrics
 
@@ -76,13 +76,13 @@ def _circumstances(run: Run, is_nll: bool) -> dict[str, tuple[str, str]]:
     config, adapter = run.summary["config"], run.summary["adapter"]
     truth, grid = run.summary["provenance"].get("truth"), config["intensity"]
     return {
-        "the same units": ("units", run.nll_units if is_nll else RAW),
-        "the same tier": ("tier", run.tier),
-        "the same threshold": ("c", f"{config.get('c') or 0:.12g}"),
-        "the same estimator": ("estimator", "stppcheck" if "format" in run.summary else "Seahorse"),
-        "the same number of draws": ("K", str(config.get("K"))),
-        "the same truth": ("truth", _name_of_truth(truth) if truth else "unrecorded"),
-        "the same grid": (
+        "units": ("units", run.nll_units if is_nll else RAW),
+        "tier": ("tier", run.tier),
+        "threshold": ("c", f"{config.get('c') or 0:.12g}"),
+        "estimator": ("estimator", "stppcheck" if "format" in run.summary else "Seahorse"),
+        "draws": ("K", str(config.get("K"))),
+        "truth": ("truth", _name_of_truth(truth) if truth else "unrecorded"),
+        "grid": (
             "grid",
             f"{grid['slices']} slices of {grid['grid']}² from event {adapter['min_history']}",
         ),
@@ -94,7 +94,7 @@ def _name_of_truth(origin: Mapping[str, Any]) -> str:
 
 
 def _refusal(phrases: list[str], values: Floats, columns: Columns) -> str | None:
-    if "few invalid paths" in phrases:
+    if "valid_paths" in phrases:
         share = columns["frac_invalid"].mean()
         limit = metrics()["rollout_invalid_share"].parameters["comparable_up_to"]
         if not share <= limit:

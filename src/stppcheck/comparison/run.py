@@ -9,10 +9,10 @@ from typing import get_args
 
 import numpy as np
 
+from stppcheck.comparison.outcome import Comparison, DataSet, Entrant, LeftOut
+from stppcheck.comparison.ranking import Score, rankings
+from stppcheck.comparison.submissions import Submission, read_contexts, read_submissions
 from stppcheck.conformance.certificate.standing import Status
-from stppcheck.conformance.submissions import Submission, read_contexts, read_submissions
-from stppcheck.reference_impl.comparison.outcome import Comparison, DataSet, Entrant, LeftOut
-from stppcheck.reference_impl.comparison.ranking import Score, rankings
 from stppcheck.reference_impl.text import without_home
 from stppcheck.spec.documents import document
 from stppcheck.spec.metric import metrics
