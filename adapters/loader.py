@@ -31,6 +31,8 @@ BUILT_IN = {
         *("windowed", "quadrature", "sampler", "flow", "ode"),
     )
 }
+# `PREFIX:TARGET` is `open_adapter(target, device)` of that module, and needs the extra `PREFIX`.
+PREFIXES = {"seahorse": "stppcheck.adapters.seahorse", "easytpp": "stppcheck.adapters.easytpp"}
 EXTRAS = {"torch": "torch", "torchdiffeq": "torch", "seahorse": "seahorse"}
 
 
@@ -60,9 +62,10 @@ def open_adapter(adapter: Any, device: str | None = None, seed: int = 0) -> Any:
     """The adapter object, named or given, before any `fit`, whose starting point follows `seed`."""
     if isinstance(adapter, str | PathLike):
         name = str(adapter)
-        if name.startswith("seahorse:"):
-            seahorse = _run_import(name, lambda: import_module("stppcheck.adapters.seahorse"))
-            adapter = seahorse.open_adapter(name.removeprefix("seahorse:"), device)
+        prefix, colon, target = name.partition(":")
+        if colon and prefix in PREFIXES:
+            library = _run_import(name, lambda: import_module(PREFIXES[prefix]))
+            adapter = library.open_adapter(target, device)
         else:
             adapter = resolve(name, "adapter", BUILT_IN, METHODS)
     if not (inspect.isclass(adapter) and hasattr(adapter, "fit")):
@@ -168,7 +171,8 @@ def _run_import(name: str, load: Callable[[], Any]) -> Any:
         if not isinstance(cause, ModuleNotFoundError):
             raise
         missing = (cause.name or "").partition(".")[0]
-        extra = "seahorse" if name.startswith("seahorse:") else EXTRAS.get(missing)
+        prefix = name.partition(":")[0]
+        extra = prefix if prefix in (*PREFIXES, "tick", "hawkesbook") else EXTRAS.get(missing)
         advice = f" Install the extra: pip install 'stppcheck[{extra}]'" if extra else ""
         message = f"{name} needs the module {cause.name}, which is not installed.{advice}"
         raise InputError(message) from None
