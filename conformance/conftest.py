@@ -114,10 +114,10 @@ class Suite:
         words = ["pytest", "conformance"]
         defaults = {"--seed": 0, "--effort": "standard"}
         flags = ("--adapter", "--scorer", "--data", "--device", "--seed", "--effort")
-        for flag in (*flags, *Reading.options()):
+        for flag in flags:
             if (value := self.config.getoption(flag)) != defaults.get(flag):
                 words += [flag, str(value)]
-        return shlex.join([*words, "-k", check])
+        return shlex.join([*words, *Reading.of(self.config.getoption).words(), "-k", check])
 
 
 class Folder(pytest.Directory):

@@ -3,7 +3,9 @@
 from os import PathLike
 from typing import Any
 
+from stppcheck.reference_impl.data.digest import content as content
 from stppcheck.reference_impl.data.digest import fingerprint as fingerprint
+from stppcheck.reference_impl.data.digest import same_data as same_data
 from stppcheck.reference_impl.data.splits import Splits as Splits
 from stppcheck.reference_impl.data.splits import read_splits as read_splits
 from stppcheck.reference_impl.data.typical import unit_examples as unit_examples

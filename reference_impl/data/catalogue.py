@@ -6,10 +6,11 @@ import numpy as np
 
 from stppcheck.reference_impl.data.dates import are_dates, read_dates
 from stppcheck.reference_impl.data.events import Events, Times, quoted
+from stppcheck.reference_impl.data.marks import as_mark
 from stppcheck.reference_impl.data.numbers import read_numbers
 from stppcheck.reference_impl.data.table import Table, read_table
 from stppcheck.reference_impl.reading import Reading
-from stppcheck.spec.contract import Floats, Ints
+from stppcheck.spec.contract import Floats, Ints, Source
 from stppcheck.spec.errors import InputError
 
 _CLOCK = re.compile(r"\s*\d\d?:\d")
@@ -24,20 +25,27 @@ def read_catalogue(text: str, name: str, reading: Reading) -> Events:
     time_columns, time_cells = _time_cells(table, named=reading.time_column is not None)
     if are_dates(time_cells) or len(time_columns) > 1:
         times = read_dates(time_cells, lambda i: table.place(i, *time_columns), reading.date_order)
-        locations = read_numbers(table, [columns.x, columns.y], reading.decimal)
+        locations = np.empty((len(times), 0))
+        if columns.axes:
+            locations = read_numbers(table, columns.axes, reading.decimal)
     else:
-        values = read_numbers(table, [*time_columns, columns.x, columns.y], reading.decimal)
+        values = read_numbers(table, [*time_columns, *columns.axes], reading.decimal)
         times, locations = values[:, 0], values[:, 1:]
-    chosen = {"x": columns.x, "y": columns.y, "sequence": columns.sequence}
+    chosen = dict(zip("xyz", columns.axes, strict=False), sequence=columns.sequence) | columns.marks
     names = {"time": " + ".join(table.header[each] for each in time_columns)}
     names |= {role: table.header[each] for role, each in chosen.items() if each is not None}
     sequence = _sequence_of_rows(table)
     order, notes = _time_order(times, sequence, table)
+    lengths = np.bincount(sequence)[sequence[order][np.diff(sequence[order], prepend=-1) != 0]]
+    marks = {name: as_mark(name, table.cells[each]) for name, each in columns.marks.items()}
     events = Events(
         name,
         times[order],
         locations[order],
-        np.bincount(sequence)[sequence[order][np.diff(sequence[order], prepend=-1) != 0]],
+        {name: each[order] for name, each in marks.items() if each is not None},
+        lengths,
+        np.full((len(lengths), 2), None, times.dtype),
+        [Source(f"{name}, sequence {i}") for i in range(1, len(lengths) + 1)],
         lambda i: f"line {table.lines[order[i]]}",
         columns=names,
         notes=notes,
@@ -124,7 +132,7 @@ def _labels_rise(table: Table) -> bool:
 def _refuse_impossible_degrees(locations: Floats, table: Table) -> None:
     rows, axes = np.nonzero((locations < _DEGREES[0]) | (locations > _DEGREES[1]))
     if len(rows):
-        column, (low, high) = (table.columns.x, table.columns.y)[axes[0]], _DEGREES[:, axes[0]]
+        column, (low, high) = table.columns.axes[axes[0]], _DEGREES[:, axes[0]]
         raise InputError(
             f"{table.place(rows[0], column)}: {quoted(table.cells[column][rows[0]])} is outside "
             f"{low:g} to {high:g} degrees. If the columns are swapped or are not in degrees, "

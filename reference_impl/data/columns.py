@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from stppcheck.reference_impl.data.events import quoted
+from stppcheck.reference_impl.data.marks import usual_marks
 from stppcheck.reference_impl.reading import Reading
 from stppcheck.spec.errors import InputError
 
@@ -26,8 +27,8 @@ class Columns:
 
     date: tuple[int, ...]
     time: tuple[int, ...]
-    x: int
-    y: int
+    axes: tuple[int, ...]
+    marks: dict[str, int]
     sequence: int | None
     geographic: bool
 
@@ -36,16 +37,22 @@ def choose_columns(header: Sequence[str], reading: Reading) -> Columns:
     """The columns that `reading` names, or else the only ones that the header can mean."""
     names = _Header(header)
     date, time = _time_columns(names, reading)
-    x, y, geographic = _place_columns(names, reading)
+    axes, geographic = _place_columns(names, reading)
     if reading.sequence_column is None:
         sequence = names.only(_SEQUENCE, "the sequence", "--sequence-column")
     elif reading.sequence_column.lower() == "none":
         sequence = None
     else:
         sequence = names.named(reading.sequence_column, "--sequence-column")
-    if len({*date, *time, x, y}) < len(date) + len(time) + 2:
+    if len({*date, *time, *axes}) < len(date) + len(time) + len(axes):
         raise InputError("the time, x and y must be different columns")
-    return Columns(date, time, x, y, sequence, geographic)
+    marks = usual_marks(header) | {k: names.named(v, "--mark") for k, v in reading.marks.items()}
+    unread = set(range(len(header))) - {*date, *time, *axes, sequence, *marks.values()}
+    if len(axes) < 2 and unread and not reading.axes and reading.place_column != "none":
+        raise names.missing(
+            "y" if axes else "x", "--x-column and --y-column, or --place-column none"
+        )
+    return Columns(date, time, axes, marks, sequence, geographic)
 
 
 def resemblance(header: Sequence[str]) -> int:
@@ -114,16 +121,17 @@ def _time_columns(names: _Header, reading: Reading) -> tuple[tuple[int, ...], tu
     return dates, names.parts(_CLOCK_PARTS) if time is None else (time,)
 
 
-def _place_columns(names: _Header, reading: Reading) -> tuple[int, int, bool]:
+def _place_columns(names: _Header, reading: Reading) -> tuple[tuple[int, ...], bool]:
     both = "--x-column and --y-column"
-    if reading.x_column is not None and reading.y_column is not None:
-        x = names.named(reading.x_column, "--x-column")
-        return x, names.named(reading.y_column, "--y-column"), False
+    if reading.axes or reading.place_column == "none":
+        return tuple(names.named(each, "--x-column") for each in reading.axes), False
     geographic = bool(names.find(_LONGITUDE) or names.find(_LATITUDE))
     roles = {"longitude": _LONGITUDE, "latitude": _LATITUDE} if geographic else {"x": _X, "y": _Y}
     found = []
     for role, pattern in roles.items():
         if (column := names.only(pattern, role, both)) is None:
+            if not geographic:
+                break
             raise names.missing(role, both)
         found.append(column)
-    return found[0], found[1], geographic
+    return tuple(found), geographic

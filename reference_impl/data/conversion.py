@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from stppcheck.reference_impl.data.cutting import cut_windows, separate_ties, split_in_order
-from stppcheck.reference_impl.data.splits import Splits, on_one_clock
+from stppcheck.reference_impl.data.cutting import cut_windows, split_in_order
+from stppcheck.reference_impl.data.sources import read_events
+from stppcheck.reference_impl.data.splits import Splits
 from stppcheck.reference_impl.files import write_json
 from stppcheck.reference_impl.reading import Reading
 from stppcheck.spec.contract import EventSequence
@@ -42,14 +43,9 @@ def convert(source: Path, out: Path, cut: Cut, reading: Reading) -> list[str]:
     """Makes the folder `out`, whole or not at all, and returns the lines to show the user."""
     if out.exists() and (not out.is_dir() or any(out.iterdir()) or out.samefile(".")):
         raise InputError(f"{out} is already in use, and is never overwritten. Name a new folder.")
-    read, origin = on_one_clock({"source": source}, reading)
-    events, delayed = read["source"], 0
-    if cut.separate_ties is not None:
-        events.refuse_non_finite()
-        events.refuse_unsorted()
-        events, delayed = separate_ties(events, cut.separate_ties, np.random.default_rng(cut.seed))
-    checked = Splits({"source": events}, origin)
-    notes = checked.notes() + [f"{delayed:,} tied events were delayed"] * bool(delayed)
+    checked = Splits({"source": read_events(source, "source", reading)}, reading, cut.seed)
+    events, origin, notes = checked.events["source"], checked.origin, checked.notes()
+    delayed = events.counts.get("delayed_events", 0)
 
     if cut.window is None:
         ordered = (

@@ -1,7 +1,6 @@
 """From a catalogue to a benchmark: ties separated, windows cut, splits in time order."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import pairwise
 from typing import TypeVar
 
@@ -14,21 +13,6 @@ from stppcheck.spec.errors import InputError
 Item = TypeVar("Item")
 
 
-def separate_ties(events: Events, width: float, rng: np.random.Generator) -> tuple[Events, int]:
-    """Delays each event that shares its time by a uniform draw on [0, width), and counts them."""
-    ties = events.steps(np.equal)
-    tied = np.union1d(ties, ties + 1)
-    times = events.times.copy()
-    times[tied] += rng.uniform(0.0, width, len(tied))
-    order = np.lexsort((times, events.sequence))
-    return replace(
-        events,
-        times=times[order],
-        locations=events.locations[order],
-        place=lambda i: events.place(order[i]),
-    ), len(tied)
-
-
 def cut_windows(events: Events, length: float) -> list[tuple[float, EventSequence]]:
     """The start and events of each window [k·length, (k + 1)·length) that has any, earliest first.
 
@@ -37,7 +21,9 @@ def cut_windows(events: Events, length: float) -> list[tuple[float, EventSequenc
     index, times = np.divmod(events.times, length)
     starts_anew = (np.diff(index) != 0) | (np.diff(events.sequence) != 0)
     first = np.flatnonzero(np.r_[True, starts_anew])
-    windows = replace(events, times=times, lengths=np.diff(first, append=len(times))).sequences()
+    windows = [
+        EventSequence(times, events.locations)[a:b] for a, b in pairwise([*first, len(times)])
+    ]
     starts = (index[first] * length).tolist()
     return sorted(zip(starts, windows, strict=True), key=lambda window: window[0])
 

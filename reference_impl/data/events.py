@@ -1,14 +1,15 @@
 """What every reader returns, and the checks that all event data passes."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from reprlib import Repr
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from stppcheck.spec.contract import EventSequence, Floats, Ints
+from stppcheck.spec.contract import EventSequence, Floats, Ints, Source
 from stppcheck.spec.errors import InputError
 
 Place = Callable[[int], str]
@@ -21,16 +22,24 @@ quoted = _BRIEF.repr
 
 @dataclass(frozen=True, eq=False)
 class Events:
-    """The sequences of one source, end to end. `place(i)` says where event i was written."""
+    """The sequences of one source, end to end. `place(i)` says where event i was written.
+
+    `lengths`, `sources` and the rows (t0, t1) of `windows` are one for each sequence; an end
+    that is not given is NaN. `counts` are of the events that the reading dropped or moved.
+    """
 
     name: str
     times: Times
     locations: Floats
+    marks: Mapping[str, NDArray[Any]]
     lengths: Ints
+    windows: Times
+    sources: Sequence[Source]
     place: Place
     time_unit: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    counts: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def dated(self) -> bool:
@@ -41,18 +50,54 @@ class Events:
         """The index of each event's sequence."""
         return np.repeat(np.arange(len(self.lengths)), self.lengths)
 
+    def take(self, index: Ints) -> "Events":
+        """These events, which must stay in the order of their sequences."""
+        return replace(
+            self,
+            times=self.times[index],
+            locations=self.locations[index],
+            marks={name: each[index] for name, each in self.marks.items()},
+            lengths=np.bincount(self.sequence[index], minlength=len(self.lengths)),
+            place=lambda i: self.place(index[i]),
+        )
+
     def steps(self, relation: np.ufunc) -> Ints:
         """Each i for which event i + 1 is of the same sequence and `relation(t[i], t[i + 1])`."""
         within = np.diff(self.sequence) == 0
         return np.flatnonzero(within & relation(self.times[:-1], self.times[1:]))
 
+    def untied(self, width: float | None, seed: int) -> "Events":
+        """With each event that shares its time delayed by a uniform draw on [0, width).
+
+        A delay stops short of the next end of the window, so that no event changes sides.
+        """
+        if width is None:
+            return self
+        ties = self.steps(np.equal)
+        tied = np.union1d(ties, ties + 1)
+        times = self.times.copy()
+        to_ends = self.windows[self.sequence[tied]] - times[tied, None]
+        room = to_ends.min(axis=1, initial=width, where=to_ends > 0)
+        times[tied] += np.random.default_rng(seed).uniform(0.0, room)
+        delayed = replace(self, times=times, counts={**self.counts, "delayed_events": len(tied)})
+        return delayed.take(np.lexsort((times, self.sequence)))
+
     def sequences(self) -> list[EventSequence]:
-        """The sequences, once they are known to be finite and strictly in time order."""
-        self.refuse_non_finite()
-        self.refuse_unsorted()
+        """The sequences, once they are known to be strictly in time order and in their windows."""
         self.refuse_ties()
-        whole, ends = EventSequence(self.times, self.locations), np.cumsum(self.lengths).tolist()
-        return [whole[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+        bounds = pairwise([0, *np.cumsum(self.lengths).tolist()])
+        return [
+            EventSequence(
+                self.times[start:end],
+                self.locations[start:end],
+                {name: each[start:end] for name, each in self.marks.items()},
+                _window(t0, t1, self.times[start:end], source.name),
+                source,
+            )
+            for (start, end), (t0, t1), source in zip(
+                bounds, self.windows.tolist(), self.sources, strict=True
+            )
+        ]
 
     def refuse_non_finite(self) -> None:
         for what, values in (("time", self.times), ("location", self.locations)):
@@ -75,8 +120,33 @@ class Events:
         if len(ties := self.steps(np.equal)):
             pairs = [f"{self.place(i)} and {self.place(i + 1)}" for i in ties[:5]]
             more = [f"and {len(ties) - len(pairs):,} more"] * (len(ties) > len(pairs))
+            step = min(np.diff(self.times)[self.steps(np.less)], default=1)
             raise InputError(
                 f"{self.name}: tied times at {'; '.join(pairs + more)}. Times must strictly "
-                "increase. Delete duplicated events, or separate the ties with "
-                "`stppcheck convert --separate-ties WIDTH --seed N`."
+                "increase. Delete duplicated events, or delay each tied one by less than the "
+                f"step of the clock, which here is at most: --separate-ties {step:.3g}"
             )
+
+
+def _window(t0: float, t1: float, times: Floats, where: str) -> tuple[float, float] | None:
+    """A window with one end opens at time 0, or closes on its last event."""
+    if not len(times) and t1 != t1:
+        raise InputError(
+            f"{where}: the sequence is empty. Give its window, t0 and t1, or remove it."
+        )
+    if t0 != t0 and t1 != t1:
+        return None
+    t0 = float(times[:1].min(initial=0)) if t0 != t0 else t0
+    t1 = float(times[-1:].max(initial=t0)) if t1 != t1 else t1
+    if not -np.inf < t0 <= t1 < np.inf:
+        raise InputError(f"{where}: the window from t0 = {t0} to t1 = {t1} is no span of time")
+    if len(times) and times[-1] > t1:
+        late = int(np.argmax(times > t1))
+        raise InputError(
+            f"{where}, {event(late)}: the time {times[late]} is after the window's end, t1 = {t1}"
+        )
+    return t0, t1
+
+
+def event(index: int) -> str:
+    return f"event {index + 1} (index {index})"

@@ -50,9 +50,12 @@ def _skip_gap(text: str, start: int) -> int:
 
 
 def _is_one_sequence(items: list[Any]) -> bool:
-    """Whether a list holds rows of numbers, as opposed to sequences."""
+    """Whether a list holds times, or rows of a time and a place, as opposed to sequences."""
     first = items[0] if items else None
-    return not items or (isinstance(first, list) and bool(first) and not isinstance(first[0], list))
+    if not isinstance(first, list):
+        return not isinstance(first, dict)
+    widest = max(len(each) for each in items if isinstance(each, list))
+    return bool(first) and not isinstance(first[0], list | dict) and widest <= 4
 
 
 def without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -57,7 +57,7 @@ def _refuse_doubtful_decimals(table: Table, columns: Sequence[int], mark: str) -
     """For a table in which three digits follow every sign, so that each could group thousands."""
     sign = _SIGNS[mark][0]
     marked = {column: [sign in cell for cell in table.cells[column]] for column in columns}
-    if table.columns.geographic and any(marked[table.columns.x] + marked[table.columns.y]):
+    if table.columns.geographic and any(any(marked[each]) for each in table.columns.axes):
         return  # degrees have no thousands
     for column, rows in marked.items():
         # 987 above 1.234 is how whole numbers look wherever the decimal comma may be in use.

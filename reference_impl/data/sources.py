@@ -1,5 +1,6 @@
 """From a path or an object in memory to the reader that it needs."""
 
+import gzip
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
@@ -16,7 +17,7 @@ from stppcheck.spec.errors import InputError
 
 _JSON = (".json", ".jsonl", ".ndjson")
 _PICKLES = (".pkl", ".pickle", ".pt", ".pth")
-_PACKED = (".gz", ".bz2", ".xz", ".zip", ".zst")
+_PACKED = (".bz2", ".xz", ".zip", ".zst")
 _OTHER_TABLES = (".xlsx", ".xls", ".ods", ".parquet", ".feather")
 
 
@@ -36,16 +37,19 @@ def read_events(source: Any, name: str, reading: Reading) -> Events:
     if not isinstance(source, Iterable):
         raise InputError(f"{name}: expected a path or a list of sequences; found {quoted(source)}")
     records = ((f"sequence {i}", each) for i, each in enumerate(source, 1))
-    return read_records(records, name, reading.date_order)
+    return read_records(records, name, reading)
 
 
 def _read_file(path: Path, reading: Reading) -> Events:
     _refuse_unreadable(path)
     name, suffix = str(path), path.suffix.lower()
     if suffix == ".npz":
-        return read_records(archive_records(path), name, reading.date_order)
+        return read_records(archive_records(path), name, reading)
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        with (gzip.open if suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
+            text = file.read(limits.FILE_BYTES + 1)
+        if len(text) > limits.FILE_BYTES:
+            raise InputError(f"{path}: it unpacks to more than the limit")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(
@@ -55,7 +59,7 @@ def _read_file(path: Path, reading: Reading) -> Events:
     if not text or text.isspace():
         raise InputError(f"{path}: the file is empty")
     if suffix in _JSON or looks_like_json(text):
-        return read_records(json_records(text, name), name, reading.date_order)
+        return read_records(json_records(text, name), name, reading)
     return read_catalogue(text, name, reading)
 
 

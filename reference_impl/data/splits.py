@@ -1,6 +1,6 @@
 """The splits of one job, on one clock."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from stppcheck.reference_impl.data.columns import is_longitude
 from stppcheck.reference_impl.data.dates import read_dates
+from stppcheck.reference_impl.data.digest import content, fingerprint
 from stppcheck.reference_impl.data.events import Events, quoted
 from stppcheck.reference_impl.data.records import one_time_unit
 from stppcheck.reference_impl.data.sources import read_events
@@ -15,49 +16,92 @@ from stppcheck.reference_impl.reading import Reading
 from stppcheck.spec.contract import EventSequence
 from stppcheck.spec.errors import InputError
 
+_COUNTS = {
+    "incomplete_rows": "incomplete row(s) are left out",
+    "delayed_events": "tied events are delayed",
+}
+
 
 class Splits(dict[str, list[EventSequence]]):
-    """The checked sequences of each split, with what a job shows and records of their reading."""
+    """The checked sequences of each split, with what a job shows and records of their reading.
 
-    def __init__(self, events: Mapping[str, Events], origin: str | None) -> None:
-        super().__init__({split: each.sequences() for split, each in events.items()})
-        units = {each.time_unit: each.name for each in events.values() if each.time_unit}
-        self.time_unit, self.origin = one_time_unit(units), origin
-        self.columns = {split: dict(each.columns) for split, each in events.items() if each.columns}
-        self._notes = [note for each in events.values() for note in _notes(each, origin)]
+    Dates are days since `origin`, which all the splits share. `seed` decides how ties separate.
+    """
+
+    def __init__(self, read: Mapping[str, Events], reading: Reading, seed: int = 0) -> None:
+        self._read, self._reading, self._seed = read, reading, seed
+        self.day_zero = _day_zero(read.values(), reading)
+        self.origin = _iso(self.day_zero)
+        self.events = {split: self._in_days(each, self.day_zero) for split, each in read.items()}
+        units = {each.time_unit: each.name for each in self.events.values() if each.time_unit}
+        self.time_unit = one_time_unit(units)
+        super().__init__({split: each.sequences() for split, each in self.events.items()})
+
+    def describe(self, split: str) -> dict[str, Any]:
+        """For a result file: which data this is. Compare two of these with `same_data`.
+
+        `content` counts dates from the split's own first midnight, whatever stands beside it.
+        """
+        sequences = alone = self[split]
+        own_zero = _day_zero([self._read[split]], Reading())
+        if own_zero not in (None, self.day_zero):
+            alone = self._in_days(self._read[split], own_zero).sequences()
+        return {
+            "sha256": fingerprint(sequences),
+            "n_sequences": len(sequences),
+            "n_events": sum(map(len, sequences)),
+            "content": content(alone, _iso(own_zero)),
+        }
 
     def record(self) -> dict[str, Any]:
-        """For a result file: the clock, and the columns that each table was read from."""
-        return {"time_unit": self.time_unit, "origin": self.origin, "columns": self.columns}
+        """For a result file: the clock, each table's columns, and the events dropped or moved."""
+        columns = {split: dict(each.columns) for split, each in self._read.items() if each.columns}
+        record: dict[str, Any] = {"time_unit": self.time_unit, "origin": self.origin}
+        for split, each in self.events.items():
+            for what, count in each.counts.items():
+                record.setdefault(what, {})[split] = count
+        return record | {"columns": columns}
 
     def notes(self) -> list[str]:
         """For the terminal: each choice that was made for the user."""
+        notes = [note for each in self.events.values() for note in _notes(each, self.origin)]
         clock = [f"dates are days since {self.origin}"] if self.origin else []
-        return list(dict.fromkeys(self._notes + clock))
+        return list(dict.fromkeys(notes + clock))
+
+    def _in_days(self, events: Events, zero: Any) -> Events:
+        if events.dated:
+            times, windows = (days(each, zero) for each in (events.times, events.windows))
+            # A window with no t0 opens at the file's own first midnight, not at the job's.
+            only_t1 = np.isnan(windows[:, 0]) & ~np.isnan(windows[:, 1])
+            windows[only_t1, 0] = days(_day_zero([events], Reading()), zero)
+            events = replace(events, times=times, windows=windows, time_unit="days")
+        return events.untied(self._reading.separate_ties, self._seed)
 
 
 def read_splits(sources: Mapping[str, Any], reading: Reading | None = None) -> Splits:
     """Each source is a path, sequences in memory, or `None` for a split that is left out."""
-    return Splits(*on_one_clock(sources, reading or Reading()))
-
-
-def on_one_clock(
-    sources: Mapping[str, Any], reading: Reading
-) -> tuple[dict[str, Events], str | None]:
-    """The events of each source, still unchecked, with dates as days from the origin returned."""
+    reading = reading or Reading()
     read = {k: read_events(each, k, reading) for k, each in sources.items() if each is not None}
-    _refuse_mixed_coordinates([each for each in read.values() if each.columns])
-    dated = {split: each for split, each in read.items() if each.dated}
-    if not dated:
-        return read, None
-    if reading.origin is None:
-        origin = min(each.times.min() for each in dated.values()).astype("datetime64[D]")
-    else:
-        [origin] = read_dates([str(reading.origin)], lambda _: "--origin", reading.date_order)
-    for split, each in dated.items():
-        days = (each.times - origin) / np.timedelta64(1, "D")
-        read[split] = replace(each, times=days, time_unit="days")
-    return read, origin.astype("datetime64[us]").item().isoformat() + "+00:00"
+    _refuse_mixed_coordinates([each for each in read.values() if "x" in each.columns])
+    return Splits(read, reading)
+
+
+def days(dates: Any, zero: Any) -> Any:
+    return (dates - zero) / np.timedelta64(1, "D")
+
+
+def _day_zero(sources: Iterable[Events], reading: Reading) -> Any:
+    """The origin that is given, or midnight before the earliest date; `None` without dates."""
+    dated = [np.nanmin(np.append(each.times, each.windows)) for each in sources if each.dated]
+    if dated and reading.origin is not None:
+        return read_dates([str(reading.origin)], lambda _: "--origin", reading.date_order)[0]
+    return min(dated).astype("datetime64[D]") if dated else None
+
+
+def _iso(instant: Any) -> str | None:
+    if instant is None:
+        return None
+    return f"{instant.astype('datetime64[us]').item().isoformat()}+00:00"
 
 
 def _notes(events: Events, origin: str | None) -> list[str]:
@@ -65,6 +109,7 @@ def _notes(events: Events, origin: str | None) -> list[str]:
     notes = [f"columns {chosen}"] if chosen else []
     if origin and not events.time_unit:
         notes.append("its times are numbers, which are taken to be in days")
+    notes += [f"{count:,} {_COUNTS[what]}" for what, count in events.counts.items() if count]
     return [f"{events.name}: {each}" for each in (*notes, *events.notes)]
 
 

@@ -43,12 +43,12 @@ class Table:
 
 def read_table(text: str, name: str, reading: Reading) -> Table:
     above, delimiter, header, columns = _find_header(text, name, reading)
-    kept = {*columns.date, *columns.time, columns.x, columns.y, columns.sequence}
+    kept = {*columns.date, *columns.time, *columns.axes, *columns.marks.values(), columns.sequence}
     chosen = [each for each in kept if each is not None]
-    pick, picked, lines, row = itemgetter(*chosen), list[str](), list[int](), header
+    picked, lines, row = list[str](), list[int](), header
     for line, row in _rows(text, name, delimiter, above + 1, header):
         if lines or not _gives_units(row, columns):
-            picked += pick(row)
+            picked += [row[each] for each in chosen]
             lines.append(line)
     if not lines:
         raise InputError(f"{name}: no events below the header on line {above + 1}")
@@ -59,7 +59,7 @@ def read_table(text: str, name: str, reading: Reading) -> Table:
 
 
 def _gives_units(row: list[str], columns: Columns) -> bool:
-    has_units = _UNIT.fullmatch(row[columns.x]) and _UNIT.fullmatch(row[columns.y])
+    has_units = columns.axes and all(_UNIT.fullmatch(row[each]) for each in columns.axes)
     return bool(has_units) and not re.search(r"\d", row[(*columns.date, *columns.time)[0]])
 
 
@@ -93,7 +93,7 @@ def _find_header(text: str, name: str, reading: Reading) -> tuple[int, str, list
     attempts = [(i, each) for i, line in enumerate(top) for each in _DELIMITERS if each in line]
     for i, delimiter in sorted(attempts, key=lambda attempt: attempt[1] == " "):
         header = _split(top[i], delimiter)
-        if not 3 <= len(header) <= limits.TABLE_COLUMNS or _NUMERIC.fullmatch(header[1]):
+        if not 2 <= len(header) <= limits.TABLE_COLUMNS or _NUMERIC.fullmatch(header[1]):
             continue
         try:
             columns = choose_columns(header, reading)
@@ -117,7 +117,7 @@ def _find_header(text: str, name: str, reading: Reading) -> tuple[int, str, list
 def _refuse_events_above(lines: list[str], name: str, delimiter: str, columns: Columns) -> None:
     for number, line in enumerate(lines, 1):
         row = dict(enumerate(_split(line, delimiter)))
-        numeric = (_NUMERIC.fullmatch(row.get(each, "")) for each in (columns.x, columns.y))
+        numeric = (_NUMERIC.fullmatch(row.get(each, "")) for each in columns.axes or columns.time)
         if all(numeric) and not line.startswith(_REMARKS):
             raise InputError(f"{name}, line {number}: an event above the header. Move it below.")
 

@@ -1,15 +1,15 @@
 - id: sequences
   title: Event sequences
   description: >-
-    One sequence a line, with `times` and `locations` or one of their aliases. The schema describes
-    one line.
+    One sequence a line, with `times` and, if it has them, `locations`, `marks` and the window
+    `t0`, `t1`. The schema describes one line.
   file: "*.jsonl"
   encoding: jsonl
-  marks: [times, events, locations, locs, location, x]
+  marks: [times, events, locations, locs, location, x, time_since_start]
   common_name: true
   schema: sequence.json
   identities:
-    - statement: Every line can be read, with finite numbers, rising times and one location an event.
+    - statement: Every line can be read, with finite numbers, rising times and lists of one length.
       check: data:sequences
 
 - id: ground-truth

@@ -177,7 +177,7 @@ def test_longitude_and_latitude_win_unless_overridden(read):
     with pytest.raises(InputError, match="--time-column is 'tiem', but no column"):
         read(text, time_column="tiem")
     with pytest.raises(InputError, match="together"):
-        read(text, x_column="x")
+        read(text, y_column="x")
 
 
 @pytest.mark.parametrize(

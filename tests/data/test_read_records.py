@@ -85,8 +85,8 @@ def test_the_layout_of_json_changes_nothing(tmp_path, text, name):
         ({"times": [0, 1, 10**400]}, "event 3 .* is not a number"),
         ({"times": [], "locations": []}, "empty"),
         ({"times": 0.5}, "one event a record"),
-        ({"locations": [[0, 0], "12", [0, 0]]}, "event 2 .* two coordinates"),
-        ({"locations": [[0, 0, 0]] * 3}, "event 1 .* two coordinates"),
+        ({"locations": [[0, 0], "12", [0, 0]]}, "event 2 .* 2 coordinates"),
+        ({"locations": [[0, 0, 0]] * 3}, "event 1 .* 3 coordinates, but"),
         ({"times": ["2024-01-01", "2024-01-02", "2024-01-03"]}, "dates .* others numbers"),
     ],
 )
@@ -103,7 +103,6 @@ def test_a_bad_sequence_is_refused_with_file_line_and_event(tmp_path, change, me
         (f"{LINE}\n{LINE[:20]}\n{LINE}", "line 2: not valid JSON"),
         (LINE[:-1] + ",}", "trailing comma"),
         (LINE[:-1] + ', "times": [1, 2, 3]}', "'times' is given twice"),
-        ('{"t": [1], "x": [1], "y": [1], "z": [1]}', "two coordinates"),
         ('{"t": [1, 2], "x": [1, 2], "y": [1, 2, 3]}', "2 x but 3 y"),
         ('{"when": [1], "x": [1], "y": [1]}', "no times .*'when'"),
         ("[" * 100_000, "nested too deeply"),
@@ -133,7 +132,7 @@ def test_any_json_gives_valid_sequences_or_an_input_error(value):
     except InputError as error:
         assert str(error).startswith("data")
     else:
-        assert sequence.locations.shape == (len(sequence), 2)
+        assert len(sequence.locations) == len(sequence)
         assert (sequence.times[1:] > sequence.times[:-1]).all()
 
 
@@ -176,7 +175,7 @@ def test_an_npz_keeps_the_order_of_its_arrays(tmp_path):
 @pytest.mark.parametrize(
     ("array", "message"),
     [
-        (np.zeros((3, 4)), r"shape \(3, 4\)"),
+        (np.zeros((3, 5)), r"shape \(3, 5\)"),
         (np.array([RECORD]), "Object arrays"),
         (ROWS + 1j, "not a number"),
         (np.zeros((10**5, 3)), "limit"),

@@ -18,6 +18,8 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
         command(reading=reading, **arguments)
 
     decorated: Callable[..., None] = with_reading
-    for flag, text in reversed(Reading.options().items()):
-        decorated = click.option(flag, metavar=text["metavar"], help=text["help"])(decorated)
+    for flag, settings in reversed(Reading.options().items()):
+        action = settings.pop("action", None)
+        settings |= {"multiple": action == "append", "is_flag": action == "store_true"}
+        decorated = click.option(flag, **settings)(decorated)
     return decorated

@@ -28,12 +28,6 @@ from stppcheck.reference_impl.reading import Reading
     help="Each split's share of the sequences, earliest first.",
 )
 @click.option(
-    "--separate-ties",
-    type=float,
-    metavar="WIDTH",
-    help="Delay each tied event by a uniform draw up to WIDTH: the step of the source's clock.",
-)
-@click.option(
     "--seed",
     type=click.IntRange(min=0),
     default=0,
@@ -49,5 +43,5 @@ def command(source: Path, out: Path, reading: Reading, **cut: Any) -> None:
     """
     from stppcheck.reference_impl.data.conversion import Cut, convert
 
-    for line in convert(source, out, Cut(**cut), reading):
+    for line in convert(source, out, Cut(**cut, separate_ties=reading.separate_ties), reading):
         click.echo(line)
