@@ -15,8 +15,8 @@ DENSITY_AND_DRAWS = "ground_intensity", "cumulative_hazard", "spatial_log_densit
 
 
 class Compensator:
-    def hazard(self, state, tau):
-        return (1 + self.size) * super().hazard(state, tau)
+    def compensator(self, state, tau):
+        return (1 + self.size) * super().compensator(state, tau)
 
 
 class Nll:
@@ -50,7 +50,7 @@ class Spread:
 class WaitTailCut:
     def draw_waits(self, state, n, rng):
         waits = super().draw_waits(state, n, rng)
-        while (late := self.hazard(state, waits) > -np.log(self.size)).any():
+        while (late := self.compensator(state, waits) > -np.log(self.size)).any():
             waits = np.where(late, super().draw_waits(state, n, rng), waits)
         return waits
 

@@ -64,7 +64,7 @@ def prepare(work, presets, events):
     """Simulates the travelling wave and trains the presets on it, unless `work` has them."""
     import torch
 
-    from stppcheck.adapters.presets.model import simulate
+    from stppcheck.adapters.presets.process import simulate
     from stppcheck.adapters.presets.wave import Wave
     from stppcheck.adapters.seahorse.fitting import train_tiny
 

@@ -18,8 +18,8 @@ class StartsAboveZero(Fault, Scaled):
     caught_by = "compensator-starts-at-zero"
     cause = "subtract"
 
-    def hazard(self, state: Floats, tau: Floats) -> Floats:
-        return super().hazard(state, tau) + float(np.logaddexp(0, -9))
+    def compensator(self, state: Floats, tau: Floats) -> Floats:
+        return super().compensator(state, tau) + float(np.logaddexp(0, -9))
 
 
 @only("cumulative_hazard")
@@ -29,9 +29,9 @@ class DipsOnce(Fault, Scaled):
     caught_by = "compensator-never-falls"
     cause = "monotone"
 
-    def hazard(self, state: Floats, tau: Floats) -> Floats:
-        hazards = super().hazard(state, tau)
-        return hazards - 0.3 * np.exp(-(((hazards - 2) / 0.2) ** 2))
+    def compensator(self, state: Floats, tau: Floats) -> Floats:
+        compensators = super().compensator(state, tau)
+        return compensators - 0.3 * np.exp(-(((compensators - 2) / 0.2) ** 2))
 
 
 class CompensatorInRawTime(Fault, Scaled):
@@ -40,8 +40,8 @@ class CompensatorInRawTime(Fault, Scaled):
     caught_by = "compensator-integrates-intensity"
     cause = "ratio is 45"
 
-    def hazard(self, state: Floats, tau: Floats) -> Floats:
-        return super().hazard(state, tau * self.time_scale)
+    def compensator(self, state: Floats, tau: Floats) -> Floats:
+        return super().compensator(state, tau * self.time_scale)
 
 
 class CompensatorWithoutBackground(Fault, GivenHawkes):
@@ -50,8 +50,8 @@ class CompensatorWithoutBackground(Fault, GivenHawkes):
     caught_by = "compensator-integrates-intensity"
     cause = "background"
 
-    def hazard(self, state: Past, tau: Floats) -> Floats:
-        return self.triggered_hazard(state, tau)
+    def compensator(self, state: Past, tau: Floats) -> Floats:
+        return self.triggered_compensator(state, tau)
 
 
 class GradientOfBatchMean(Fault, Scaled):
@@ -91,7 +91,7 @@ class FixedNodesOnOmori(Fault, Etas):
     caught_by = "compensator-integrates-intensity"
     cause = "too coarse"
 
-    def triggered_hazard(self, state: Past, tau: Floats) -> Floats:
+    def triggered_compensator(self, state: Past, tau: Floats) -> Floats:
         nodes, weights = np.polynomial.legendre.leggauss(32)
         rates = [self.triggered_rate(state, tau * (1 + node) / 2) for node in nodes]
         return np.asarray(tau * np.average(rates, axis=0, weights=weights))
@@ -103,8 +103,8 @@ class CompensatorClamped(Fault, Scaled):
     caught_by = "compensator-integrates-intensity"
     cause = "held near 50"
 
-    def hazard(self, state: Floats, tau: Floats) -> Floats:
-        return np.minimum(super().hazard(state, tau), 50)
+    def compensator(self, state: Floats, tau: Floats) -> Floats:
+        return np.minimum(super().compensator(state, tau), 50)
 
 
 class InvertsWrongCompensator(Fault, Scaled):
@@ -113,11 +113,11 @@ class InvertsWrongCompensator(Fault, Scaled):
     caught_by = "pit-is-uniform"
     cause = "different processes"
 
-    def hazard(self, state: Floats, tau: Floats) -> Floats:
-        return 1.1 * super().hazard(state, tau)
+    def compensator(self, state: Floats, tau: Floats) -> Floats:
+        return 1.1 * super().compensator(state, tau)
 
-    def invert_hazard(self, state: Floats, hazards: Floats) -> Floats:
-        return super().invert_hazard(state, hazards / 1.1)
+    def invert_compensator(self, state: Floats, compensators: Floats) -> Floats:
+        return super().invert_compensator(state, compensators / 1.1)
 
 
 class LevelsOffUndeclared(Fault, Rmtpp):
@@ -152,5 +152,7 @@ class QuadratureErrorsCancel(Fault, Quadrature):
 
     caught_by = "nll-is-unbiased"
 
-    def hazard(self, state: Floats, tau: Floats) -> Floats:
-        return np.asarray(super().hazard(state, tau) * (1 + 0.12 * np.sign(state[:, 1:2] - 0.2)))
+    def compensator(self, state: Floats, tau: Floats) -> Floats:
+        return np.asarray(
+            super().compensator(state, tau) * (1 + 0.12 * np.sign(state[:, 1:2] - 0.2))
+        )

@@ -87,7 +87,7 @@ class UnderflowToZero(Fault, Scaled):
 
     def draw_waits(self, state: Floats, n: int, rng: Generator) -> Floats:
         shares = (rng.random((len(state), n)) ** 128) ** (1 / 128)
-        return self.invert_hazard(state, -np.log1p(-shares))
+        return self.invert_compensator(state, -np.log1p(-shares))
 
 
 @only("sample_next")

@@ -19,7 +19,7 @@ class SharedProposals(Fault, Scaled):
     def draw_waits(self, state: Floats, n: int, rng: Generator) -> Floats:
         proposals = rng.standard_exponential((len(state), 200)).cumsum(axis=1) / 5
         accepted = np.minimum(rng.geometric(1 / 5, (len(state), n)), 200) - 1
-        return self.invert_hazard(state, np.take_along_axis(proposals, accepted, axis=1))
+        return self.invert_compensator(state, np.take_along_axis(proposals, accepted, axis=1))
 
 
 @only("sample_next")
@@ -30,7 +30,7 @@ class NoiseSharedByContexts(Fault, Scaled):
     cause = "shared"
 
     def draw_waits(self, state: Floats, n: int, rng: Generator) -> Floats:
-        return self.invert_hazard(state, rng.standard_exponential((1, n)))
+        return self.invert_compensator(state, rng.standard_exponential((1, n)))
 
 
 @only("sample_next")
@@ -42,7 +42,7 @@ class StratifiedDraws(Fault, Scaled):
 
     def draw_waits(self, state: Floats, n: int, rng: Generator) -> Floats:
         shares = (np.arange(n) + rng.random((len(state), n))) / n
-        return self.invert_hazard(state, -np.log1p(-rng.permuted(shares, axis=1)))
+        return self.invert_compensator(state, -np.log1p(-rng.permuted(shares, axis=1)))
 
 
 @only("sample_next")
@@ -67,7 +67,7 @@ class StratifiedInBlocks(Fault, Scaled):
     def draw_waits(self, state: Floats, n: int, rng: Generator) -> Floats:
         shares, full = rng.random((len(state), n)), n - n % 64
         shares[:, :full] = (shares[:, :full] + np.arange(full) % 64) / 64
-        return self.invert_hazard(state, -np.log1p(-rng.permuted(shares, axis=1)))
+        return self.invert_compensator(state, -np.log1p(-rng.permuted(shares, axis=1)))
 
 
 @only("sample_next")
@@ -78,7 +78,7 @@ class NoiseSlicesOverlap(Fault, Scaled):
 
     def draw_next(self, state: Floats, n: int, rng: Generator) -> Draws:
         shared = rng.standard_normal((len(state), n + 1))
-        waits = self.invert_hazard(state, -np.log(ndtr(shared[:, :-1])))
+        waits = self.invert_compensator(state, -np.log(ndtr(shared[:, :-1])))
         law = self.places(state.repeat(n, axis=0), waits.ravel())
         assert isinstance(law, Gaussians)
         centres, spreads = law.pick(np.arange(waits.size), rng)

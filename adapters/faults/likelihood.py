@@ -130,7 +130,7 @@ class EpsilonInLog(Fault, GivenHawkes):
 
     def score(self, state: Past, waits: Floats, places: Floats) -> Floats:
         rates = np.exp(self.log_joint(state, waits, places[:, None]))
-        return (np.log(rates + 1e-12) - self.hazard(state, waits[:, None]))[:, 0]
+        return (np.log(rates + 1e-12) - self.compensator(state, waits[:, None]))[:, 0]
 
 
 class ScoresShifted(Fault, Scaled):

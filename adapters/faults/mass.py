@@ -7,7 +7,7 @@ import numpy as np
 
 from stppcheck.adapters.faults.parts import Fault, Scaled, only
 from stppcheck.adapters.presets.etas import Etas, PowerLaws
-from stppcheck.adapters.presets.places import Gaussians, Law
+from stppcheck.adapters.presets.places import Distribution, Gaussians
 from stppcheck.adapters.presets.rmtpp import Rmtpp
 from stppcheck.adapters.presets.wave import BoxedGaussians, Wave
 from stppcheck.spec.contract import Contexts, EventSequence, Floats, Ints
@@ -17,10 +17,10 @@ AREA = float(np.vstack([each.locations for each in Scaled().examples]).std(axis=
 
 
 @dataclass
-class Weighted(Law):
+class Weighted(Distribution):
     """A law whose density is multiplied by a constant, or by one for each context (R, 1)."""
 
-    law: Law
+    law: Distribution
     factor: Floats | float
 
     def log_density(self, points: Floats) -> Floats:
@@ -36,7 +36,7 @@ class JacobianMissing(Fault, Scaled):
     caught_by = "spatial-density-integrates-to-one"
     cause = "standardising is missing"
 
-    def places(self, state: Floats, tau: Floats) -> Law:
+    def places(self, state: Floats, tau: Floats) -> Distribution:
         return Weighted(super().places(state, tau), AREA)
 
 
@@ -46,7 +46,7 @@ class JacobianSign(Fault, Scaled):
     caught_by = "spatial-density-integrates-to-one"
     cause = "wrong sign"
 
-    def places(self, state: Floats, tau: Floats) -> Law:
+    def places(self, state: Floats, tau: Floats) -> Distribution:
         return Weighted(super().places(state, tau), AREA**2)
 
 
@@ -56,7 +56,7 @@ class JacobianTwice(Fault, Scaled):
     caught_by = "spatial-density-integrates-to-one"
     cause = "twice"
 
-    def places(self, state: Floats, tau: Floats) -> Law:
+    def places(self, state: Floats, tau: Floats) -> Distribution:
         return Weighted(super().places(state, tau), 1 / AREA)
 
 
@@ -65,7 +65,7 @@ class WeightsFloored(Fault, Scaled):
 
     caught_by = "spatial-density-integrates-to-one"
 
-    def places(self, state: Floats, tau: Floats) -> Law:
+    def places(self, state: Floats, tau: Floats) -> Distribution:
         law = super().places(state, tau)
         assert isinstance(law, Gaussians)
         law.log_shares = np.logaddexp(law.log_shares, np.log(0.002))
@@ -173,8 +173,8 @@ class DefectiveWithExcess(Fault, Rmtpp):
     caught_by = "nll-integrates-to-one"
     cause = "excess"
 
-    def hazard(self, state: Floats, tau: Floats) -> Floats:
-        return super().hazard(state, tau) / 2
+    def compensator(self, state: Floats, tau: Floats) -> Floats:
+        return super().compensator(state, tau) / 2
 
 
 @only("log_prob")
@@ -188,7 +188,9 @@ class ChunkSeam(Fault, Scaled):
         for each, sequence in zip(scores, sequences, strict=True):
             for i in range(48, len(sequence), 48):
                 wait = np.diff(sequence.times[None, i - 1 : i + 1])
-                each[i] += 0.07 * self.hazard(self.encode(Contexts.of([sequence[:i]])), wait)[0, 0]
+                each[i] += (
+                    0.07 * self.compensator(self.encode(Contexts.of([sequence[:i]])), wait)[0, 0]
+                )
         return scores
 
 
@@ -222,6 +224,6 @@ class WaitBinNormaliser(Fault, Scaled):
 
     caught_by = "spatial-density-integrates-to-one"
 
-    def places(self, state: Floats, tau: Floats) -> Law:
+    def places(self, state: Floats, tau: Floats) -> Distribution:
         in_bin = abs(tau[:, None] / self.time_scale - 2.55) < 0.35
         return Weighted(super().places(state, tau), np.where(in_bin, 1.015, 1))

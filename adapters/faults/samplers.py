@@ -59,7 +59,7 @@ class TailRedrawn(Fault, Scaled):
     cause = "tail"
 
     def draw_waits(self, state: Floats, n: int, rng: Generator) -> Floats:
-        return self.invert_hazard(state, -np.log1p(-0.99 * rng.random((len(state), n))))
+        return self.invert_compensator(state, -np.log1p(-0.99 * rng.random((len(state), n))))
 
 
 class AlwaysAnEvent(Fault, Rmtpp):
@@ -69,8 +69,8 @@ class AlwaysAnEvent(Fault, Rmtpp):
     cause = "no further event"
 
     def draw_waits(self, state: Floats, n: int, rng: Generator) -> Floats:
-        shares = rng.random((len(state), n)) * -np.expm1(-self.total_hazard(state))
-        return self.invert_hazard(state, -np.log1p(-shares))
+        shares = rng.random((len(state), n)) * -np.expm1(-self.total_compensator(state))
+        return self.invert_compensator(state, -np.log1p(-shares))
 
 
 class IntensityFrozen(Fault, GivenHawkes):
@@ -158,9 +158,9 @@ class SlowSolvesBecomeNever(Fault, Rmtpp):
 
     caught_by = "waits-follow-the-density"
 
-    def invert_hazard(self, state: Floats, hazards: Floats) -> Floats:
-        late = np.exp(-hazards) < np.exp(-self.total_hazard(state)) + 0.005
-        return np.where(late, np.inf, super().invert_hazard(state, hazards))
+    def invert_compensator(self, state: Floats, compensators: Floats) -> Floats:
+        late = np.exp(-compensators) < np.exp(-self.total_compensator(state)) + 0.005
+        return np.where(late, np.inf, super().invert_compensator(state, compensators))
 
 
 class CornerRedrawn(Fault, Wave):

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from stppcheck.adapters.presets.exciting import SelfExciting
-from stppcheck.adapters.presets.model import parameters, simulate
 from stppcheck.adapters.presets.places import Gaussians, log
+from stppcheck.adapters.presets.process import arguments, simulate
 from stppcheck.spec.contract import EventSequence, Floats
 
 
@@ -42,7 +42,7 @@ class Etas(SelfExciting):
 
     @cached_property
     def examples(self) -> list[EventSequence]:
-        return simulate(Etas(**parameters(self, Etas)), self.centre)
+        return simulate(Etas(**arguments(self, Etas)), self.centre)
 
     @property
     def reach(self) -> float:

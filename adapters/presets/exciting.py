@@ -6,14 +6,21 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.random import Generator
 
-from stppcheck.adapters.presets.events import EVERYTHING, Past
-from stppcheck.adapters.presets.model import NEGLIGIBLE, Model
-from stppcheck.adapters.presets.places import Gaussians, Law, Superposition, choose, inside, log
+from stppcheck.adapters.presets.events import EVERYTHING, NEGLIGIBLE, Past
+from stppcheck.adapters.presets.places import (
+    Distribution,
+    Gaussians,
+    Superposition,
+    choose,
+    inside,
+    log,
+)
+from stppcheck.adapters.presets.process import Process
 from stppcheck.reference_impl.batches import blocks
 from stppcheck.spec.contract import Contexts, EventSequence, Floats, Ints
 
 
-class SelfExciting(Model[Past]):
+class SelfExciting(Process[Past]):
     """λ(t, s) = rate · background(s) + Σ_j kernel(t − t_j) · scatter(s | s_j, t − t_j).
 
     The kernel never rises with age, and is zero beyond `reach`. The sum is over the latest
@@ -40,14 +47,14 @@ class SelfExciting(Model[Past]):
         """The inverse of `kernel_mass`: the span from `ages` that holds each mass."""
 
     @abstractmethod
-    def background(self) -> Law: ...
+    def background(self) -> Distribution: ...
 
     @abstractmethod
     def scatter(self, log_weights: Floats, parents: Floats, ages: Floats) -> Gaussians:
-        """Where on the plane the offspring of `parents` (R, L, 2) of these ages (R, L) fall."""
+        """Where the offspring of `parents` (R, L, D) of these ages (R, L) fall."""
 
     def encode(self, contexts: Contexts) -> Past:
-        return Past.of(contexts, self.memory).within(self.reach)
+        return self.past(contexts, self.memory).within(self.reach)
 
     def advance(self, state: Past, waits: Floats, places: Floats) -> Past:
         return state.then(waits, places).latest(self.memory).within(self.reach)
@@ -63,15 +70,15 @@ class SelfExciting(Model[Past]):
         """The part of the ground intensity that is due to the history, (R, G)."""
         return self._plane_rate(state.ages[:, None] + tau[..., None])
 
-    def triggered_hazard(self, state: Past, tau: Floats) -> Floats:
+    def triggered_compensator(self, state: Past, tau: Floats) -> Floats:
         """The integral of `triggered_rate`, (R, G)."""
         return np.asarray(self._mass_in_reach(state.ages[:, None], tau[..., None]).sum(axis=-1))
 
     def log_rate(self, state: Past, tau: Floats) -> Floats:
         return log(self.rate + self.triggered_rate(state, tau))
 
-    def hazard(self, state: Past, tau: Floats) -> Floats:
-        return self.rate * tau + self.triggered_hazard(state, tau)
+    def compensator(self, state: Past, tau: Floats) -> Floats:
+        return self.rate * tau + self.triggered_compensator(state, tau)
 
     def places(self, state: Past, tau: Floats) -> Superposition:
         offspring = self.offspring(state.locations, state.ages + tau[:, None])
@@ -102,32 +109,32 @@ class SelfExciting(Model[Past]):
             won = np.flatnonzero(flat[draws] == times)
             places[draws[won]] = born[won]
             clock[active] += spans
-        return waits, places.reshape(len(state), n, 2)
+        return waits, places.reshape(len(state), n, self.dimensions)
 
     def total_log_prob(self, sequences: Sequence[EventSequence]) -> Floats:
         """Σ_i log λ(t_i, s_i), summed lag by lag, less the window's integral, parent by parent."""
-        whole = Past.of(Contexts.of(sequences))
+        whole = self.past(Contexts.of(sequences))
         owner = np.repeat(np.arange(len(whole)), whole.last + 1 - whole.first)
         events = np.arange(len(owner))
-        alone = Past(whole.times, whole.places, events, events)
+        alone = Past(whole.times, whole.points, events, events)
         active = whole.times[np.minimum(whole.last[owner], events + self.memory)] - whole.times
         terms = np.empty(len(events))
         for part in blocks(len(events), 16):
             first = whole.first[owner[part]]
             log_joint = self._log_joint_by_lag(whole, events[part], first)
-            triggered = self.triggered_hazard(alone[part], active[part, None])[:, 0]
+            triggered = self.triggered_compensator(alone[part], active[part, None])[:, 0]
             terms[part] = np.where(events[part] > first, log_joint, 0) - triggered
         durations = whole.times[whole.last] - whole.times[whole.first]
         return np.bincount(owner, terms) - self.rate * durations
 
     def _log_joint_by_lag(self, whole: Past, events: Ints, first: Ints) -> Floats:
-        times, points = whole.times[events], whole.places[events, None]
+        times, points = whole.times[events], whole.points[events, None]
         total: Floats = log(self.rate) + self.background().log_density(points)[:, 0]
         rows, lag = np.flatnonzero(events > first), 1
         while len(rows) and lag <= self.memory:
             parents = events[rows] - lag
             ages = times[rows] - whole.times[parents]
-            law = self.offspring(whole.places[parents, None], ages[:, None])
+            law = self.offspring(whole.points[parents, None], ages[:, None])
             term = law.log_mass + law.log_density(points[rows])[:, 0]
             total[rows] = np.logaddexp(total[rows], term)
             rows, lag = rows[(parents > first[rows]) & (ages <= self.reach)], lag + 1

@@ -11,7 +11,7 @@ from stppcheck.adapters.presets.places import Gaussians, log, log_sum_exp
 from stppcheck.spec.contract import Contexts, EventSequence, Floats
 from stppcheck.spec.errors import InputError
 
-# One row for each Gaussian: weight, centre x, centre y, spread x, spread y.
+# One row for each Gaussian: its weight, its centre on each axis, and its spread on each axis.
 Components = tuple[tuple[float, ...], ...]
 UNIT_SQUARE: Components = ((1.0, 0.5, 0.5, 0.3, 0.3),)
 
@@ -28,7 +28,7 @@ NARROWEST = 0.005
 
 def mixture(components: Components) -> Gaussians:
     table = np.array(components)[None]
-    return Gaussians(log(table[..., 0]), table[..., 1:3], table[..., 3:])
+    return Gaussians(log(table[..., 0]), *np.split(table[..., 1:], 2, axis=-1))
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from torch import Tensor
 from torchdiffeq import odeint
 
-from stppcheck.adapters.presets.places import Law
+from stppcheck.adapters.presets.places import Distribution
 from stppcheck.adapters.presets.recurrent import Recurrent
 from stppcheck.spec.contract import Floats, Ints
 
@@ -39,8 +39,8 @@ class Flow(Recurrent):
     def width(self, state: Floats) -> int:
         return UNITS
 
-    def places(self, state: Floats, tau: Floats) -> Law:
-        return FlowLaw(self, np.column_stack([state, self.squash(tau)]))
+    def places(self, state: Floats, tau: Floats) -> Distribution:
+        return FlowPlaces(self, np.column_stack([state, self.squash(tau)]))
 
     def velocity(self, u: Tensor, z: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
         """dz/du (N, 2) and its divergence (N,), the exact trace of its Jacobian."""
@@ -83,7 +83,7 @@ class Flow(Recurrent):
 
 
 @dataclass
-class FlowLaw(Law):
+class FlowPlaces(Distribution):
     flow: Flow
     conditions: Floats
 

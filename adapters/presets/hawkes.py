@@ -41,7 +41,7 @@ class GivenHawkes(ExponentialKernel):
     def triggered_rate(self, state: Past, tau: Floats) -> Floats:
         return self.excitation(state) * self.decay * np.exp(-self.decay * tau)
 
-    def triggered_hazard(self, state: Past, tau: Floats) -> Floats:
+    def triggered_compensator(self, state: Past, tau: Floats) -> Floats:
         return self.excitation(state) * -np.expm1(-self.decay * tau)
 
     def draw_waits(self, state: Past, n: int, rng: Generator) -> Floats:
@@ -49,9 +49,9 @@ class GivenHawkes(ExponentialKernel):
 
     def first_arrivals(self, excitation: Floats, n: int, rng: Generator) -> Floats:
         """The earlier of the first background event and the first offspring, which may not come."""
-        background, hazards = rng.standard_exponential((2, len(excitation), n))
+        background, compensators = rng.standard_exponential((2, len(excitation), n))
         with np.errstate(divide="ignore"):
-            offspring = -np.log1p(-np.minimum(hazards / excitation, 1)) / self.decay
+            offspring = -np.log1p(-np.minimum(compensators / excitation, 1)) / self.decay
         return np.asarray(np.minimum(background / self.rate, offspring))
 
     def draw_places(self, state: Past, waits: Floats, rng: Generator) -> Floats:
@@ -59,7 +59,8 @@ class GivenHawkes(ExponentialKernel):
         count, n = waits.shape
         share = self.rate / (self.rate + self.triggered_rate(state, waits))
         law = self.places(state, np.zeros(count))
-        return law.draw_given(np.repeat(np.arange(count), n), share.ravel(), rng).reshape(-1, n, 2)
+        places = law.draw_given(np.repeat(np.arange(count), n), share.ravel(), rng)
+        return places.reshape(count, n, self.dimensions)
 
     def draw_next(self, state: Past, n: int, rng: Generator) -> tuple[Floats, Floats]:
         waits = self.draw_waits(state, n, rng)
@@ -74,7 +75,7 @@ class Hawkes(GivenHawkes):
         _, distinct, origin = np.unique(state.last, return_index=True, return_inverse=True)
         history, count = state[distinct], len(state)
         inherited = self.offspring(history.locations, history.ages)
-        waits, places = np.empty((count, horizon)), np.empty((count, horizon, 2))
+        waits, places = np.empty((count, horizon)), np.empty((count, horizon, self.dimensions))
         # Offspring still to come: of the history as a whole, then of each new event.
         to_come = np.column_stack([self.excitation(history)[origin], np.zeros((count, horizon))])
         for step in range(horizon):
@@ -140,6 +141,6 @@ class _Pairs:
     def of(cls, data: fitting.Training) -> "_Pairs":
         past = data.past.latest(MAX_LAG)
         target, column = np.nonzero(np.isfinite(past.ages))
-        offsets = data.places[target] - past.places[past.index[target, column]]
+        offsets = data.places[target] - past.points[past.index[target, column]]
         ages = past.ages[target, column] + data.waits[target]
         return cls(target, ages, np.ascontiguousarray(offsets.T**2))

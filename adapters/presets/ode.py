@@ -43,7 +43,7 @@ class Ode(Recurrent):
         return torch.exp(hidden @ torch.from_numpy(RATE_WEIGHTS[:, None]))
 
     def evolve(self, state: Floats, tau: Floats) -> tuple[Floats, Floats]:
-        """The ground intensity in standard units and the hazard, after each wait (R, G)."""
+        """The ground intensity in standard units and the compensator, after each wait (R, G)."""
         x = tau.reshape(-1, 1) / self.time_scale
 
         # The last column is Λ / (1 + x), which stays bounded.
@@ -51,25 +51,25 @@ class Ode(Recurrent):
             return torch.cat([self.drift(y[:, :3]), self.rate(y[:, :3]) - y[:, 3:]], dim=1)
 
         end = self._solve(slope, state.repeat(tau.shape[1], axis=0), np.log1p(x))
-        rates, hazards = self.rate(end[:, :3]).numpy(), end[:, 3:].numpy() * (1 + x)
-        return rates.reshape(tau.shape), hazards.reshape(tau.shape)
+        rates, compensators = self.rate(end[:, :3]).numpy(), end[:, 3:].numpy() * (1 + x)
+        return rates.reshape(tau.shape), compensators.reshape(tau.shape)
 
     def log_rate(self, state: Floats, tau: Floats) -> Floats:
         return np.log(self.evolve(state, tau)[0] / self.time_scale)
 
-    def hazard(self, state: Floats, tau: Floats) -> Floats:
+    def compensator(self, state: Floats, tau: Floats) -> Floats:
         return self.evolve(state, tau)[1]
 
-    def invert_hazard(self, state: Floats, hazards: Floats) -> Floats:
+    def invert_compensator(self, state: Floats, compensators: Floats) -> Floats:
         """The same equation with log(1 + Λ) as its clock; the last column is v."""
 
         def slope(clock: Tensor, y: Tensor) -> Tensor:
             pace = torch.exp(clock - y[:, 3:]) / self.rate(y[:, :3])
             return torch.cat([self.drift(y[:, :3]) * pace, pace], dim=1)
 
-        spans = np.log1p(hazards).reshape(-1, 1)
-        end = self._solve(slope, state.repeat(hazards.shape[1], axis=0), spans)
-        return np.asarray(self.time_scale * np.expm1(end[:, 3].numpy()).reshape(hazards.shape))
+        spans = np.log1p(compensators).reshape(-1, 1)
+        end = self._solve(slope, state.repeat(compensators.shape[1], axis=0), spans)
+        return np.asarray(self.time_scale * np.expm1(end[:, 3].numpy()).reshape(compensators.shape))
 
     def _solve(
         self, slope: Callable[[Tensor, Tensor], Tensor], hidden: Floats, spans: Floats

@@ -1,4 +1,4 @@
-"""Laws of the next event's place, for R contexts at once."""
+"""Distributions of the next event's place, for R contexts at once."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -37,43 +37,45 @@ def choose(weights: Floats, rows: Ints, rng: Generator) -> Ints:
 
 
 def inside(box: Box, points: Floats) -> Bools:
-    (x0, x1), (y0, y1) = box
-    x, y = points[..., 0], points[..., 1]
-    return (x0 <= x) & (x <= x1) & (y0 <= y) & (y <= y1)
+    within = np.ones(points.shape[:-1], dtype=bool)
+    for axis, (low, high) in enumerate(box):
+        within &= (low <= points[..., axis]) & (points[..., axis] <= high)
+    return within
 
 
-class Law(ABC):
+class Distribution(ABC):
     @abstractmethod
     def log_density(self, points: Floats) -> Floats:
-        """Points (R, M, 2) to (R, M)."""
+        """Points (R, M, D) to (R, M)."""
 
     @abstractmethod
     def draw(self, rows: Ints, rng: Generator) -> Floats:
-        """One place for each of `rows`, from the law of that context: (len(rows), 2)."""
+        """One place for each of `rows`, from the law of that context: (len(rows), D)."""
 
     def draw_tracked(self, count: int, n: int, rng: Generator) -> tuple[Floats, Floats]:
-        """Places (R, n, 2) for each of the `count` contexts, and their log-densities (R, n)."""
+        """Places (R, n, D) for each of the `count` contexts, and their log-densities (R, n)."""
         places = self.draw(np.repeat(np.arange(count), n), rng).reshape(count, n, -1)
         return places, self.log_density(places)
 
 
 @dataclass
-class Uniform(Law):
+class UniformBox(Distribution):
     box: Box
 
     def log_density(self, points: Floats) -> Floats:
-        return np.where(inside(self.box, points), -np.log(np.diff(self.box)).sum(), -np.inf)
+        log_volume = sum(np.log(high - low) for low, high in self.box)
+        return np.where(inside(self.box, points), -log_volume, -np.inf)
 
     def draw(self, rows: Ints, rng: Generator) -> Floats:
-        low, high = np.transpose(self.box)
+        low, high = np.reshape(self.box, (-1, 2)).T
         return np.asarray(low + (high - low) * rng.random((len(rows), len(low))))
 
 
 @dataclass
-class Gaussians(Law):
+class Gaussians(Distribution):
     """A mixture of K axis-aligned Gaussians.
 
-    `log_weights` (R, K) need not be normalised. `centres` are (R, K, 2), and `spreads`
+    `log_weights` (R, K) need not be normalised. `centres` are (R, K, D), and `spreads`
     broadcast to that shape. A subclass changes the components' shape by `log_bump` and `offsets`.
     """
 
@@ -83,10 +85,10 @@ class Gaussians(Law):
 
     def log_bump(self, squares: Floats) -> Floats:
         """The standard component's log-density at these squared distances from its centre."""
-        return -0.5 * squares - float(np.log(2 * np.pi))
+        return -0.5 * squares - self.centres.shape[-1] * float(np.log(2 * np.pi)) / 2
 
     def offsets(self, count: int, rng: Generator) -> Floats:
-        """Draws (count, 2) from the standard component."""
+        """Draws (count, D) from the standard component."""
         return rng.standard_normal((count, self.centres.shape[-1]))
 
     @cached_property
@@ -102,13 +104,13 @@ class Gaussians(Law):
     def log_terms(self, points: Floats) -> Floats:
         """Each component's part of the density, in logs: (R, K, M)."""
         spreads = np.broadcast_to(self.spreads, self.centres.shape)
-        x, y = (
+        first, *others = (
             (np.ascontiguousarray(points[:, None, :, axis]) - self.centres[..., axis, None])
             / spreads[..., axis, None]
-            for axis in range(2)
+            for axis in range(points.shape[-1])
         )
         heights: Floats = self.log_shares - np.log(self.spreads).sum(axis=-1)
-        return self.log_bump(x**2 + y**2) + heights[..., None]
+        return self.log_bump(sum((each**2 for each in others), first**2)) + heights[..., None]
 
     def log_density(self, points: Floats) -> Floats:
         return log_sum_exp(self.log_terms(points))
@@ -121,18 +123,19 @@ class Gaussians(Law):
         """The centre and spread of a component drawn for each of `rows`."""
         chosen = rows * self.centres.shape[1] + choose(np.exp(self.log_shares), rows, rng)
         spreads = np.broadcast_to(self.spreads, self.centres.shape)
-        return self.centres.reshape(-1, 2).take(chosen, 0), spreads.reshape(-1, 2).take(chosen, 0)
+        flat = -1, spreads.shape[-1]
+        return self.centres.reshape(flat).take(chosen, 0), spreads.reshape(flat).take(chosen, 0)
 
 
 @dataclass
-class Superposition(Law):
+class Superposition(Distribution):
     """The place of an event that comes from the background or else is somebody's offspring.
 
     The background is one law for all contexts. The offspring's weights are their rates.
     """
 
     rate: float
-    background: Law
+    background: Distribution
     offspring: Gaussians
 
     @cached_property
@@ -151,7 +154,7 @@ class Superposition(Law):
         """As `draw`, with the background's probability given for each draw."""
         is_background = rng.random(len(rows)) < background_share
         first, second = np.flatnonzero(is_background), np.flatnonzero(~is_background)
-        places = np.empty((len(rows), 2))
+        places = np.empty((len(rows), self.offspring.centres.shape[-1]))
         places[first] = self.background.draw(np.zeros_like(first), rng)
         places[second] = self.offspring.draw(rows[second], rng)
         return places

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.random import Generator
 
 from stppcheck.adapters.presets import fitting
-from stppcheck.adapters.presets.model import Model
 from stppcheck.adapters.presets.places import Gaussians
+from stppcheck.adapters.presets.process import Process
 from stppcheck.reference_impl.batches import blocks
 from stppcheck.spec.contract import Contexts, EventSequence, Floats
 
 
 @dataclass
-class Poisson(Model[Floats]):
+class Poisson(Process[Floats]):
     """λ(t, s) = rate · f(s). The state is empty."""
 
     rate: float = 1.0
@@ -32,7 +32,7 @@ class Poisson(Model[Floats]):
     def log_rate(self, state: Floats, tau: Floats) -> Floats:
         return np.full(tau.shape, np.log(self.rate))
 
-    def hazard(self, state: Floats, tau: Floats) -> Floats:
+    def compensator(self, state: Floats, tau: Floats) -> Floats:
         return self.rate * tau
 
     def places(self, state: Floats, tau: Floats) -> Gaussians:

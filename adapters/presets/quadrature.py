@@ -34,7 +34,7 @@ class Quadrature(Recurrent):
         edges = np.linspace(0, 1, self.panels + 1) ** 2
         return (edges[:-1] + edges[1:]) / 2, np.diff(edges)
 
-    def hazard(self, state: Floats, tau: Floats) -> Floats:
+    def compensator(self, state: Floats, tau: Floats) -> Floats:
         nodes, weights = self.rule()
         rates = np.exp(self.log_rate(state, (tau[..., None] * nodes).reshape(len(tau), -1)))
         return tau * (rates.reshape(*tau.shape, -1) @ weights)

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 from numpy.random import Generator
 
-from stppcheck.adapters.presets.events import Past
-from stppcheck.adapters.presets.model import NEGLIGIBLE, Model, simulate
-from stppcheck.adapters.presets.places import Gaussians, Law
+from stppcheck.adapters.presets.events import NEGLIGIBLE, recur
+from stppcheck.adapters.presets.places import Distribution, Gaussians
+from stppcheck.adapters.presets.process import Process, simulate
 from stppcheck.reference_impl.batches import blocks
 from stppcheck.spec.contract import Contexts, EventSequence, Floats
 
@@ -28,7 +28,7 @@ RATE_WEIGHTS = np.array([-0.6, 0.3, -0.2])
 
 
 @dataclass
-class Recurrent(Model[Floats]):
+class Recurrent(Process[Floats]):
     """h_i = retention · h_(i−1) + (1 − retention) · features(event i), from h = 0.
 
     As it stands, the rate is constant between events. Subclasses replace the law of the wait
@@ -57,20 +57,14 @@ class Recurrent(Model[Floats]):
         return self.retention * state + (1 - self.retention) * self.features(waits, places)
 
     def encode(self, contexts: Contexts) -> Floats:
-        """The recurrence unrolled by doubling: each pass doubles the events summed in a state."""
-        passes = int(np.ceil(np.log2(np.log(NEGLIGIBLE) / np.log(self.retention))))
-        past = Past.of(contexts, memory=2**passes)
+        past = self.past(contexts, memory=2 + int(np.log(NEGLIGIBLE) / np.log(self.retention)))
         starts = np.full(len(contexts.sequences), len(past.times))
         np.minimum.at(starts, contexts.row, past.first)
         starts = starts[contexts.row]
         waits = np.diff(past.times, prepend=0.0)
-        kept = np.full((len(waits), 1), self.retention)
+        kept = np.full(len(waits), self.retention)
         waits[starts], kept[starts] = 0, 0
-        states = (1 - self.retention) * self.features(waits, past.places)
-        for shift in 2 ** np.arange(passes):
-            states[shift:] += kept[shift:] * states[:-shift]
-            kept[shift:] = kept[shift:] * kept[:-shift]
-        return np.asarray(states[past.last])
+        return recur(kept, (1 - self.retention) * self.features(waits, past.points))[past.last]
 
     def width(self, state: Floats) -> int:
         return 4
@@ -82,25 +76,25 @@ class Recurrent(Model[Floats]):
     def log_rate(self, state: Floats, tau: Floats) -> Floats:
         return np.asarray(self.level(state) - np.log(self.time_scale) + np.zeros_like(tau))
 
-    def hazard(self, state: Floats, tau: Floats) -> Floats:
+    def compensator(self, state: Floats, tau: Floats) -> Floats:
         return np.exp(self.level(state)) * tau / self.time_scale
 
-    def invert_hazard(self, state: Floats, hazards: Floats) -> Floats:
-        """The waits at which the hazard reaches these values (R, n); +inf if it never does."""
-        return hazards * self.time_scale * np.exp(-self.level(state))
+    def invert_compensator(self, state: Floats, compensators: Floats) -> Floats:
+        """The waits at which the compensator reaches these values (R, n); +inf if it never does."""
+        return compensators * self.time_scale * np.exp(-self.level(state))
 
-    def places(self, state: Floats, tau: Floats) -> Law:
+    def places(self, state: Floats, tau: Floats) -> Distribution:
         inputs = np.column_stack([state, self.squash(tau), np.ones_like(tau)])
         outputs = (inputs @ PLACE_WEIGHTS).reshape(len(state), 3, 5)
         centres = self.centre + outputs[..., 1:3] * self.extent
         return Gaussians(outputs[..., 0], centres, np.exp(outputs[..., 3:]) * self.extent)
 
     def draw_waits(self, state: Floats, n: int, rng: Generator) -> Floats:
-        return self.invert_hazard(state, rng.standard_exponential((len(state), n)))
+        return self.invert_compensator(state, rng.standard_exponential((len(state), n)))
 
     def draw_places(self, state: Floats, waits: Floats, rng: Generator) -> Floats:
         """One place for each wait (R, n); NaN where no event comes."""
-        places = np.full((*waits.shape, 2), np.nan)
+        places = np.full((*waits.shape, self.dimensions), np.nan)
         rows, columns = np.nonzero(np.isfinite(waits))
         for part in blocks(len(rows), self.width(state)):
             at = rows[part], columns[part]
@@ -114,15 +108,15 @@ class Recurrent(Model[Floats]):
 
     def total_log_prob(self, sequences: Sequence[EventSequence]) -> Floats:
         """As in training: the state is stepped through each sequence, one event at a time."""
-        whole = Past.of(Contexts.of(sequences))
+        whole = self.past(Contexts.of(sequences))
         lengths = whole.last + 1 - whole.first
         waits = np.diff(whole.times, prepend=0.0)
         waits[whole.first] = 0
-        states = (1 - self.retention) * self.features(waits, whole.places)
+        states = (1 - self.retention) * self.features(waits, whole.points)
         for step in range(1, lengths.max()):
             events = whole.first[lengths > step] + step
             states[events] += self.retention * states[events - 1]
         targets = np.delete(np.arange(len(waits)), whole.first)
-        scores = self._scores(states[targets - 1], waits[targets], whole.places[targets])
+        scores = self._scores(states[targets - 1], waits[targets], whole.points[targets])
         owner = np.repeat(np.arange(len(whole)), lengths - 1)
         return np.asarray(np.bincount(owner, scores, len(whole)), dtype=np.float64)

@@ -19,17 +19,17 @@ class Rmtpp(Recurrent):
 
     defective = True
 
-    def total_hazard(self, state: Floats) -> Floats:
+    def total_compensator(self, state: Floats) -> Floats:
         """Λ(∞), (R, 1). No further event comes with probability exp(−Λ(∞))."""
         return np.exp(self.level(state)) / self.decay
 
     def log_rate(self, state: Floats, tau: Floats) -> Floats:
         return super().log_rate(state, tau) - self.decay * tau / self.time_scale
 
-    def hazard(self, state: Floats, tau: Floats) -> Floats:
-        return self.total_hazard(state) * -np.expm1(-self.decay * tau / self.time_scale)
+    def compensator(self, state: Floats, tau: Floats) -> Floats:
+        return self.total_compensator(state) * -np.expm1(-self.decay * tau / self.time_scale)
 
-    def invert_hazard(self, state: Floats, hazards: Floats) -> Floats:
-        spent = np.minimum(hazards / self.total_hazard(state), 1)
+    def invert_compensator(self, state: Floats, compensators: Floats) -> Floats:
+        spent = np.minimum(compensators / self.total_compensator(state), 1)
         with np.errstate(divide="ignore"):
             return np.asarray(-np.log1p(-spent) * self.time_scale / self.decay)

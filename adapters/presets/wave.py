@@ -13,8 +13,8 @@ from scipy.special import ndtr, ndtri
 
 from stppcheck.adapters.presets.events import Past
 from stppcheck.adapters.presets.exciting import ExponentialKernel
-from stppcheck.adapters.presets.model import parameters, simulate
-from stppcheck.adapters.presets.places import Gaussians, Uniform, inside, log
+from stppcheck.adapters.presets.places import Gaussians, UniformBox, inside, log
+from stppcheck.adapters.presets.process import arguments, simulate
 from stppcheck.reference_impl.batches import blocks
 from stppcheck.spec.contract import Box, EventSequence, Floats, Ints
 from stppcheck.spec.errors import InputError
@@ -98,7 +98,7 @@ class Wave(ExponentialKernel):
 
     @cached_property
     def examples(self) -> list[EventSequence]:
-        return simulate(Wave(**parameters(self, Wave)), np.mean(self.domain, axis=1).tolist())
+        return simulate(Wave(**arguments(self, Wave)), np.mean(self.domain, axis=1).tolist())
 
     @property
     def reach(self) -> float:
@@ -114,8 +114,8 @@ class Wave(ExponentialKernel):
         y = parents[..., 1] + self.v * math.sin(self.theta_wave) * ages
         return np.stack([x, y], axis=-1)
 
-    def background(self) -> Uniform:
-        return Uniform(self.domain)
+    def background(self) -> UniformBox:
+        return UniformBox(self.domain)
 
     def scatter(self, log_weights: Floats, parents: Floats, ages: Floats) -> Gaussians:
         return Gaussians(log_weights, self.centres(parents, ages), np.full(2, self.sigma))
@@ -130,13 +130,13 @@ class Wave(ExponentialKernel):
         offspring = self.offspring(state.locations[:, None], state.ages[:, None] + tau[..., None])
         return np.asarray(np.exp(offspring.log_weights).sum(axis=-1))
 
-    def triggered_hazard(self, state: Past, tau: Floats) -> Floats:
+    def triggered_compensator(self, state: Past, tau: Floats) -> Floats:
         """Each parent's rate is smooth in its age: its Chebyshev series is integrated exactly."""
         events, parent = np.unique(state.index, return_inverse=True)
         nodes, to_integral = self._chebyshev
         series = np.empty((len(to_integral), len(events)))
         for part in blocks(len(events), len(nodes)):
-            offspring = self.offspring(state.places[events[part], None], nodes[None])
+            offspring = self.offspring(state.points[events[part], None], nodes[None])
             series[:, part] = to_integral @ np.exp(offspring.log_weights).T
         ages = state.ages[:, None] + np.column_stack([np.zeros(len(tau)), tau])[..., None]
         x = 2 * np.minimum(ages / self.reach, 1) - 1

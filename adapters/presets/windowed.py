@@ -9,8 +9,8 @@ import numpy as np
 from stppcheck.adapters.presets.events import Past
 from stppcheck.adapters.presets.fitting import Components
 from stppcheck.adapters.presets.hawkes import GivenHawkes
-from stppcheck.adapters.presets.model import parameters, simulate
 from stppcheck.adapters.presets.places import Gaussians
+from stppcheck.adapters.presets.process import arguments, simulate
 from stppcheck.spec.contract import EventSequence, Floats
 
 
@@ -45,7 +45,7 @@ class Windowed(GivenHawkes):
 
     @cached_property
     def examples(self) -> list[EventSequence]:
-        return simulate(Windowed(**parameters(self, Windowed)), self.components[0][1:3])
+        return simulate(Windowed(**arguments(self, Windowed)), self.components[0][1:3])
 
     def total_log_prob(self, sequences: Sequence[EventSequence]) -> Floats:
         warm_up = [each[: self.min_history] for each in sequences]
@@ -58,8 +58,8 @@ class Windowed(GivenHawkes):
     def log_rate(self, state: Past, tau: Floats) -> Floats:
         return super().log_rate(state, single(tau))
 
-    def hazard(self, state: Past, tau: Floats) -> Floats:
-        return super().hazard(state, single(tau))
+    def compensator(self, state: Past, tau: Floats) -> Floats:
+        return super().compensator(state, single(tau))
 
     def background(self) -> Gaussians:
         law = super().background()

@@ -71,7 +71,8 @@ def assert_places_follow(preset, contexts, waits, places, rng):
 
 
 def test_capabilities(preset):
-    assert all(preset.has(method) for method in METHODS)
+    lacking = [method for method in METHODS if not preset.has(method)]
+    assert lacking == ["window_log_prob", "mark_log_density"]
     assert [method for method in METHODS if opened("sampler").has(method)] == ["sample_next"]
 
 

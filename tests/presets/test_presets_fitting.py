@@ -7,8 +7,8 @@ import pytest
 
 from stppcheck.adapters.presets import fitting
 from stppcheck.adapters.presets.hawkes import Hawkes
-from stppcheck.adapters.presets.model import simulate
 from stppcheck.adapters.presets.poisson import Poisson
+from stppcheck.adapters.presets.process import simulate
 from stppcheck.spec.contract import EventSequence
 from stppcheck.spec.errors import InputError
 

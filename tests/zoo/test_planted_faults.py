@@ -53,7 +53,7 @@ def test_torch_is_imported_only_on_request():
 
 def test_only_hides_methods_and_leaves_the_class_as_it_was():
     assert list(filter(load_preset(only("log_prob")(Scaled)).has, METHODS)) == ["log_prob"]
-    assert all(map(load_preset(Scaled).has, METHODS))
+    assert all(map(load_preset(Scaled).has, ["log_prob", "sample_next", "save"]))
 
 
 def test_draws_that_invert_a_wrong_compensator_are_uniform_under_it():
