@@ -27,7 +27,7 @@ from stppcheck.spec.errors import AdapterError, InputError, unknown
 BUILT_IN = {
     name: f"stppcheck.adapters.presets.{name}:{name.title()}"
     for name in (
-        *("poisson", "hawkes", "rmtpp", "wave", "etas"),
+        *("poisson", "hawkes", "rmtpp", "wave", "etas", "uniform", "multivariate"),
         *("windowed", "quadrature", "sampler", "flow", "ode"),
     )
 }

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from stppcheck.spec.contract import Contexts, EventSequence, Floats, Ints
+from stppcheck.spec.contract import Bools, Contexts, EventSequence, Floats, Ints
 
 # A memory longer than any history.
 EVERYTHING = 2**60
@@ -122,3 +122,57 @@ class Past:
     def locations(self) -> Floats:
         """Each history's points, (R, L, W)."""
         return self.points.take(self.index, axis=0)
+
+
+@dataclass(frozen=True)
+class Watched:
+    """The N events of B sequences, each of which was watched from `start` to `end` (B,).
+
+    Event i belongs to sequence `owner[i]`, which begins with event `first[i]`.
+    """
+
+    times: Floats
+    points: Floats
+    owner: Ints
+    first: Ints
+    scored: Bools
+    start: Floats
+    end: Floats
+
+    @classmethod
+    def of(
+        cls,
+        sequences: Sequence[EventSequence],
+        dimensions: int,
+        marks: Iterable[str],
+        windows: bool = True,
+    ) -> Watched:
+        """Over each window, or without one from just after the first event to the last."""
+        times, points, lengths = flatten(sequences, dimensions, marks)
+        stops, padded = np.cumsum(lengths), np.append(times, 0)
+        start, end = np.where(lengths, padded[[stops - lengths, stops - 1]], 0)
+        given = np.array([windows and bool(each.window) for each in sequences], dtype=bool)
+        spans = [each.window for each in sequences if windows and each.window]
+        start[given], end[given] = np.reshape(spans, (-1, 2)).T
+        owner = np.repeat(np.arange(len(lengths)), lengths)
+        first = (stops - lengths)[owner]
+        scored = np.where(given[owner], times >= start[owner], np.arange(len(times)) > first)
+        return cls(times, points, owner, first, scored, start, end)
+
+    @property
+    def duration(self) -> float:
+        return float((self.end - self.start).sum())
+
+    @property
+    def ages(self) -> tuple[Floats, Floats]:
+        """Each event's age as the watch begins (0 if it came later), and as it ends."""
+        return (self.start[self.owner] - self.times).clip(0), self.end[self.owner] - self.times
+
+    @property
+    def followers(self) -> Ints:
+        """The scored events that have a history."""
+        return np.flatnonzero(self.scored & (np.arange(len(self.times)) > self.first))
+
+    def sums(self, terms: Floats) -> Floats:
+        """Terms (N,) added up by sequence."""
+        return np.bincount(self.owner, terms, len(self.start)).astype(np.float64)

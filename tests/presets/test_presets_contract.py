@@ -7,13 +7,14 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from stppcheck.adapters.loader import BUILT_IN, load_preset
+from stppcheck.adapters.loader import load_preset
 from stppcheck.reference_impl import batches
 from stppcheck.spec.contract import METHODS, Contexts, EventSequence
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
-WITH_DENSITY = [name for name in BUILT_IN if name != "sampler"]
+WITH_DENSITY = ["poisson", "hawkes", "rmtpp", "wave", "etas"]
+WITH_DENSITY += ["windowed", "quadrature", "flow", "ode"]
 # The relative error of a compensator that is not exact in float64.
 ERROR = {"windowed": 1e-5, "ode": 1e-5, "quadrature": 0.007}
 SMALLEST_P = 1e-6
@@ -217,7 +218,7 @@ def test_load_restores_the_saved_parameters(preset, tmp_path):
     assert preset.adapter.load(tmp_path) == changed != preset.adapter
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", [*WITH_DENSITY, "sampler"])
 def test_examples_are_valid_and_uneven(name):
     examples = opened(name).examples
     lengths = set(map(len, examples))
