@@ -67,11 +67,13 @@ class Source:
 
     `name` is for messages, such as "test.jsonl, line 3". `region` is a GeoJSON geometry in the
     units of the locations. `cuts` holds the least value that was kept of a mark, by its name.
+    `fields` holds the other keys of its record that have a text or a number.
     """
 
     name: str = ""
     region: Mapping[str, Any] | None = None
     cuts: Mapping[str, float] = field(default_factory=dict)
+    fields: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(eq=False)

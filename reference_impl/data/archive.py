@@ -38,8 +38,8 @@ def archive_records(path: Path) -> Iterator[tuple[str, Any]]:
 
 
 def _check_members(members: list[zipfile.ZipInfo]) -> None:
-    if len(members) > limits.ARCHIVE_ARRAYS:
-        raise ValueError(f"it holds more than the limit of {limits.ARCHIVE_ARRAYS:,} arrays")
+    if len(members) > limits.SEQUENCES:
+        raise ValueError(f"it holds more than the limit of {limits.SEQUENCES:,} arrays")
     if any(each.compress_type not in _COMPRESSIONS for each in members):
         raise ValueError("it is compressed in a way that numpy.savez_compressed does not use")
     _check_size(sum(each.file_size for each in members))

@@ -48,6 +48,7 @@ def read_catalogue(text: str, name: str, reading: Reading) -> Events:
         [Source(f"{name}, sequence {i}") for i in range(1, len(lengths) + 1)],
         lambda i: f"line {table.lines[order[i]]}",
         columns=names,
+        left=tuple(each for i, each in enumerate(table.header) if i not in table.cells),
         notes=notes,
     )
     events.refuse_non_finite()

@@ -25,7 +25,8 @@ class Events:
     """The sequences of one source, end to end. `place(i)` says where event i was written.
 
     `lengths`, `sources` and the rows (t0, t1) of `windows` are one for each sequence; an end
-    that is not given is NaN. `counts` are of the events that the reading dropped or moved.
+    that is not given is NaN. `left` names the columns that were not read, and `counts` are of
+    the events that the reading dropped or moved.
     """
 
     name: str
@@ -38,6 +39,7 @@ class Events:
     place: Place
     time_unit: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
+    left: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     counts: Mapping[str, int] = field(default_factory=dict)
 

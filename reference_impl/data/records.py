@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
 from typing import Any
@@ -22,7 +23,6 @@ TIMES = ("times", "time", "t", "time_since_start")
 SAME_REGION = "as above"
 _LOCATIONS = ("locations", "location", "locs", "loc")
 _AXES = (("longitude", "latitude", "z"), ("lon", "lat", "z"), ("x", "y", "z"))
-_OF_SEQUENCE = ("t0", "t1", "time_unit", "region", "cuts", "window_start")
 _NO_PLACE = re.compile(r"times?.*|t|marks?|m|mag.*|.*covariates")
 _LISTS = (list, tuple, np.ndarray)
 _NOT_NUMBERS = {bool, np.bool_, np.complex64, np.complex128, np.datetime64}
@@ -96,8 +96,8 @@ def _record(given: Any, where: str) -> Record:
     given = _plain(given)
     if hasattr(given, "times") and hasattr(given, "locations"):
         t0, t1 = getattr(given, "window", None) or (None, None)
-        record = {key: getattr(given, key, None) for key in ("times", "locations", "marks")}
-        return record | {"t0": t0, "t1": t1, "source": getattr(given, "source", None)}
+        keys = ("times", "locations", "marks", "source")
+        return {key: getattr(given, key, None) for key in keys} | {"t0": t0, "t1": t1}
     if isinstance(given, np.ndarray | list) and any(_are_rows(given, n) for n in (1, 2, 3, 4)):
         rows = given if isinstance(given, np.ndarray) else np.array(given, dtype=object)
         return {"times": rows[:, 0], "locations": rows[:, 1:]}
@@ -110,10 +110,13 @@ def _record(given: Any, where: str) -> Record:
             f"up to three coordinates; found {found}"
         )
     if isinstance(events := given.get("events"), list) and "times" not in given:
-        about = {key: given[key] for key in _OF_SEQUENCE if key in given}
+        about = {
+            k: v for k, v in given.items() if not _is_list(v) and k not in (*TIMES, *_LOCATIONS)
+        }
         given = about | (_by_key(events, where) or {"times": []})
     # An exact key wins, because "T" beside "t" is usually the end of the window.
-    return {str(key).lower(): value for key, value in given.items()} | dict(given)
+    lists = {str(k).lower(): v for k, v in given.items() if not np.isscalar(v)}
+    return lists | dict(given)
 
 
 def _by_key(events: Sequence[Any], where: str) -> Record:
@@ -237,8 +240,6 @@ def _marks(record: Record, count: int, where: str, reading: Reading) -> Record:
         marks["type"] = named
     keys = record | marks
     marks |= {name: keys[key] for name, key in reading.marks.items() if key in keys}
-    if isinstance(start := record.get("window_start"), int | float):
-        marks["window_start"] = [start] * count
     for name, values in marks.items():
         values = _list(values, f"{where}, the mark {quoted(name)}")
         if len(values) != count:
@@ -278,14 +279,18 @@ def _joined_marks(
 
 def _source(record: Record, where: str, above: Source) -> Source:
     if isinstance(source := record.get("source"), Source):
-        return Source(source.name or where, source.region, source.cuts)
+        return replace(source, name=source.name or where)
     region, cuts = record.get("region"), record.get("cuts")
     if isinstance(region, str) and region == SAME_REGION and not (region := above.region):
         raise InputError(f"{where}: the region is {SAME_REGION!r}, but none stands above")
     if not (isinstance(region, Mapping) and "coordinates" in region):
         region = None
     cuts = cuts if isinstance(cuts, Mapping) else {}
-    return Source(where, region, {k: v for k, v in cuts.items() if isinstance(v, int | float)})
+    cuts = {name: each for name, each in cuts.items() if isinstance(each, int | float)}
+    fields = {key: _item(each) for key, each in record.items() if np.isscalar(each)}
+    for key in ("t0", "t1", "region") if region else ("t0", "t1"):
+        fields.pop(key, None)
+    return Source(where, region, cuts, fields)
 
 
 def _plain(value: Any) -> Any:

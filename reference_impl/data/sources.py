@@ -45,19 +45,7 @@ def _read_file(path: Path, reading: Reading) -> Events:
     name, suffix = str(path), path.suffix.lower()
     if suffix == ".npz":
         return read_records(archive_records(path), name, reading)
-    try:
-        with (gzip.open if suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
-            text = file.read(limits.FILE_BYTES + 1)
-        if len(text) > limits.FILE_BYTES:
-            raise InputError(f"{path}: it unpacks to more than the limit")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f"{path}, line {line}: the file is not UTF-8 text. Save it as UTF-8 "
-            "('CSV UTF-8' in a spreadsheet)."
-        ) from None
-    if not text or text.isspace():
-        raise InputError(f"{path}: the file is empty")
+    text = read_text(path)
     if suffix in _JSON or looks_like_json(text):
         return read_records(json_records(text, name), name, reading)
     return read_catalogue(text, name, reading)
@@ -81,3 +69,21 @@ def _refuse_unreadable(path: Path) -> None:
         raise InputError(f"{path}: {suffix} files are not read. {advice}")
     if size > limits.FILE_BYTES:
         raise InputError(f"{path}: larger than the limit of {limits.FILE_BYTES >> 20} MiB")
+
+
+def read_text(path: Path) -> str:
+    suffix = path.suffix.lower()
+    try:
+        with (gzip.open if suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
+            text = file.read(limits.FILE_BYTES + 1)
+        if len(text) > limits.FILE_BYTES:
+            raise InputError(f"{path}: it unpacks to more than the limit")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{path}, line {line}: the file is not UTF-8 text. Save it as UTF-8 "
+            "('CSV UTF-8' in a spreadsheet)."
+        ) from None
+    if not text or text.isspace():
+        raise InputError(f"{path}: the file is empty")
+    return text

@@ -30,12 +30,13 @@ def convert(tmp_path):
 
 
 def test_windows_are_cut_and_split_in_time_order(convert, tmp_path):
-    result = convert(CATALOGUE, "--window", "2", "--split", "10", "1", "3")
+    result = convert(CATALOGUE, "--window", "2", "--split", "11", "1", "3")
     assert result.exit_code == 0
-    assert "1 windows without an event" in result.output
     splits = [load_sequences(tmp_path / "out" / f"{each}.jsonl") for each in conversion.SPLITS]
-    assert list(map(len, splits)) == [10, 1, 3]
+    assert list(map(len, splits)) == [11, 1, 3]
     windows = [each for split in splits for each in split]
+    assert len(empty := windows.pop(1)) == 0
+    assert (empty.window, windows[0].window, windows[-1].window) == ((0, 2), (0, 2), (0, 1.75))
     assert all(each.times.tolist() == [0.25, 0.75, 1.25, 1.75] for each in windows)
     assert np.concatenate([each.locations[::2, 1] for each in windows]).tolist() == DAYS
     about = json.loads((tmp_path / "out" / "conversion.json").read_text())
