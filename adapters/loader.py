@@ -31,6 +31,13 @@ BUILT_IN = {
         *("windowed", "quadrature", "sampler", "flow", "ode"),
     )
 }
+BUILT_IN |= {
+    f"toy-{name}": f"stppcheck.adapters.presets.toys:{name.title()}"
+    for name in (
+        *("temporal", "typed", "magnitudes", "marked", "covariate"),
+        *("polygon", "line", "volume", "window"),
+    )
+}
 # `PREFIX:TARGET` is `open_adapter(target, device)` of that module, and needs the extra `PREFIX`.
 PREFIXES = {"seahorse": "stppcheck.adapters.seahorse", "easytpp": "stppcheck.adapters.easytpp"}
 EXTRAS = {"torch": "torch", "torchdiffeq": "torch", "seahorse": "seahorse"}

@@ -29,7 +29,8 @@ def flatten(
 
 def ranges(starts: Ints, counts: Ints) -> Ints:
     """`counts[k]` consecutive numbers from `starts[k]`, for one k after another."""
-    return np.repeat(starts + counts - np.cumsum(counts), counts) + np.arange(counts.sum())
+    shifts: Ints = starts + counts - np.cumsum(counts)
+    return shifts.repeat(counts) + np.arange(int(counts.sum()))
 
 
 def recur(kept: Floats, added: Floats) -> Floats:

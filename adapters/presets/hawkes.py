@@ -71,6 +71,12 @@ class GivenHawkes(ExponentialKernel):
 class Hawkes(GivenHawkes):
     """The baseline: it can be fitted, and it rolls out without re-reading the history."""
 
+    @property
+    def parameters(self) -> dict[str, float]:
+        found = {"rate": self.rate, "branching": self.branching, "decay": self.decay}
+        spreads = {f"spread {axis}": each for axis, each in zip("xy", self.spread, strict=True)}
+        return found | spreads | {"components": len(self.components)}
+
     def draw_path(self, state: Past, horizon: int, rng: Generator) -> tuple[Floats, Floats]:
         _, distinct, origin = np.unique(state.last, return_index=True, return_inverse=True)
         history, count = state[distinct], len(state)

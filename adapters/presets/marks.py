@@ -14,10 +14,9 @@ from stppcheck.spec.contract import EventSequence, Floats, Ints
 MAX_CLASS = 2000
 
 
-def lookup(log_chances: Floats, values: Floats) -> Floats:
-    """Each row's log-chance (R, K) of its `values` (R, M); −inf for one that is no class."""
-    classes = np.nan_to_num(values).clip(0, log_chances.shape[1] - 1).astype(np.int64)
-    return np.where(classes == values, np.take_along_axis(log_chances, classes, axis=1), -np.inf)
+def nearest_class(values: Floats, count: int) -> Ints:
+    """The values as indices. One that is no class differs from its index."""
+    return np.asarray(np.fmin(np.fmax(values, 0), count - 1).astype(np.int64))
 
 
 @dataclass
@@ -25,7 +24,8 @@ class Categories(Distribution):
     chances: Floats
 
     def log_density(self, points: Floats) -> Floats:
-        return lookup(log(self.chances)[None], points[..., 0])
+        classes = nearest_class(points[..., 0], len(self.chances))
+        return np.where(classes == points[..., 0], log(self.chances)[classes], -np.inf)
 
     def draw(self, rows: Ints, rng: Generator) -> Floats:
         return choose(self.chances[None], np.zeros_like(rows), rng)[:, None].astype(np.float64)
@@ -48,15 +48,15 @@ class Exponential(Distribution):
 
 def least_magnitude(data: Sequence[EventSequence]) -> float:
     """The recorded cut, or else the least magnitude, rounded down to a tenth."""
-    least = min(each.marks["magnitude"].min() for each in data if len(each))
+    least = np.fmin.reduce(np.concatenate([each.marks["magnitude"] for each in data if len(each)]))
     return _cut(data, "magnitude", min(float(np.floor(least * 10 + 1e-9) / 10), float(least)))
 
 
 def declarations(data: Sequence[EventSequence]) -> dict[str, Any]:
-    """How to declare each mark that every event has."""
+    """How to declare each mark that every event has. A record's `window_start` is no mark."""
     data = [each for each in data if len(each)]
     names = [name for name in data[0].marks if all(name in each.marks for each in data)]
-    return {name: _declaration(data, name) for name in names}
+    return {name: _declaration(data, name) for name in names if name != "window_start"}
 
 
 def _declaration(data: Sequence[EventSequence], name: str) -> Any:

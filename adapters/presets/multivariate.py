@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from stppcheck.adapters.presets.events import NEGLIGIBLE, Past, Watched
-from stppcheck.adapters.presets.marks import MAX_CLASS, Categories
+from stppcheck.adapters.presets.marks import MAX_CLASS, Categories, nearest_class
 from stppcheck.adapters.presets.multivariate_fit import estimate
 from stppcheck.adapters.presets.places import choose, log
 from stppcheck.adapters.presets.uniform import MAX_LISTED, Uniform, labels
@@ -31,6 +31,7 @@ class Multivariate(Uniform):
     branching: Any = None
     decays: tuple[float, ...] = (2.5,)
     weights: tuple[float, ...] = (1.0,)
+    max_decays: int = 4
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -43,7 +44,7 @@ class Multivariate(Uniform):
             self.branching = same + np.roll(same, -1, axis=1) / 2
         self.branching = np.reshape(self.branching, (size, size))
         self._offspring = self.branching.sum(axis=1)
-        self._odds = self.branching / (self.rate * self._chances)
+        self._odds = self.branching / self.rates
 
     @classmethod
     def with_types(cls, count: int) -> Self:
@@ -67,7 +68,7 @@ class Multivariate(Uniform):
     def fit(self, train: Sequence[EventSequence], rng: Generator) -> None:
         super().fit(train, rng)
         data = Watched.of(train, self.dimensions, self.marks)
-        best = estimate(data, self.types(data.points), self._chances, rng)
+        best = estimate(data, self.types(data.points), self._chances, self.max_decays, rng)
         self.rate, self.branching = float(best.rates.sum()), best.branching
         self.decays, self.weights = tuple(best.decays.tolist()), tuple(best.weights.tolist())
         if self._type:
@@ -87,13 +88,18 @@ class Multivariate(Uniform):
         return found
 
     @property
+    def rates(self) -> Floats:
+        """Each type's background rate, (K,)."""
+        return self.rate * self._chances
+
+    @property
     def reach(self) -> float:
         return float(-np.log(NEGLIGIBLE) / min(self.decays))
 
     def types(self, points: Floats) -> Ints:
         """The type of each point (..., W). One that is no class is given the nearest."""
         column = points[..., -1] if self._type else np.zeros(points.shape[:-1])
-        return np.nan_to_num(column).clip(0, len(self._chances) - 1).astype(np.int64)
+        return nearest_class(column, len(self._chances))
 
     def encode(self, contexts: Contexts) -> Past:
         return self.past(contexts).within(self.reach)
@@ -116,7 +122,8 @@ class Multivariate(Uniform):
 
     def compensator(self, state: Past, tau: Floats) -> Floats:
         spent = -np.expm1(-tau[..., None] * self.decays)
-        return self.rate * tau + (spent @ self.to_come(state).sum(axis=2, keepdims=True))[..., 0]
+        triggered: Floats = spent @ self.to_come(state).sum(axis=2, keepdims=True)
+        return self.rate * tau + triggered[..., 0]
 
     def log_boost(self, state: Past, tau: Floats, types: Ints) -> Floats:
         """log(λ_k / its background), for the types (R, M) at the waits (R,)."""

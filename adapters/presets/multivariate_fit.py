@@ -11,7 +11,6 @@ from numpy.random import Generator
 from stppcheck.adapters.presets.events import Watched, ranges, recur
 from stppcheck.spec.contract import Floats, Ints
 
-MAX_DECAYS = 4
 MAX_PAIRS = 1_000_000
 MAX_STEPS = 300
 # In nats an event.
@@ -33,7 +32,9 @@ class Estimate:
     weights: Floats
 
 
-def estimate(data: Watched, types: Ints, chances: Floats, rng: Generator) -> Estimate:
+def estimate(
+    data: Watched, types: Ints, chances: Floats, max_decays: int, rng: Generator
+) -> Estimate:
     """With as many decays as the Bayesian information criterion allows."""
     problem = _Problem(data, types, chances, rng)
     count, rate = len(problem.targets), data.scored.sum() / data.duration
@@ -41,7 +42,7 @@ def estimate(data: Watched, types: Ints, chances: Floats, rng: Generator) -> Est
     best, score = problem.maximum(
         Estimate(chances * rate / 2, branching, np.array([rate]), np.ones(1))
     )
-    while len(best.decays) < MAX_DECAYS:
+    while len(best.decays) < max_decays:
         size = len(best.decays) + 1
         decays = np.geomspace(best.decays[0] / 3, best.decays[-1] * 3, size)
         start = replace(best, decays=decays, weights=np.full(size, 1 / size))

@@ -63,7 +63,7 @@ class UniformBox(Distribution):
     box: Box
 
     def log_density(self, points: Floats) -> Floats:
-        log_volume = sum(np.log(high - low) for low, high in self.box)
+        log_volume = sum(float(np.log(high - low)) for low, high in self.box)
         return np.where(inside(self.box, points), -log_volume, -np.inf)
 
     def draw(self, rows: Ints, rng: Generator) -> Floats:

@@ -20,6 +20,10 @@ class Poisson(Process[Floats]):
     rate: float = 1.0
     components: fitting.Components = fitting.UNIT_SQUARE
 
+    @property
+    def parameters(self) -> dict[str, float]:
+        return {"rate": self.rate, "components": len(self.components)}
+
     def encode(self, contexts: Contexts) -> Floats:
         return np.empty((len(contexts), 0))
 

@@ -157,7 +157,7 @@ class Process(ABC, Generic[State]):
         state = self.encode(contexts)
         origins = np.repeat(np.arange(len(state)), n)
         waits = np.empty((len(origins), horizon))
-        points = np.empty((*waits.shape, self.columns))
+        points = np.empty((len(origins), horizon, self.columns))
         for paths in blocks(len(origins), self.width(state) + horizon):
             waits[paths], points[paths] = self.draw_path(state[origins[paths]], horizon, rng)
         shape = len(state), n, horizon

@@ -49,7 +49,7 @@ class Recurrent(Process[Floats]):
         """Waits from 0 to infinity, mapped to [−1, 1]."""
         return 1 - 2 / (1 + waits / self.time_scale)
 
-    def features(self, waits: Floats, places: Floats) -> Floats:
+    def features(self, waits: Floats, places: Floats, /) -> Floats:
         """What the state reads of each event, (N, 3). A first event's wait counts as 0."""
         return np.column_stack([self.squash(waits), np.tanh((places - self.centre) / self.extent)])
 
@@ -86,8 +86,8 @@ class Recurrent(Process[Floats]):
     def places(self, state: Floats, tau: Floats) -> Distribution:
         inputs = np.column_stack([state, self.squash(tau), np.ones_like(tau)])
         outputs = (inputs @ PLACE_WEIGHTS).reshape(len(state), 3, 5)
-        centres = self.centre + outputs[..., 1:3] * self.extent
-        return Gaussians(outputs[..., 0], centres, np.exp(outputs[..., 3:]) * self.extent)
+        centres = self.centre[:2] + outputs[..., 1:3] * self.extent[:2]
+        return Gaussians(outputs[..., 0], centres, np.exp(outputs[..., 3:]) * self.extent[:2])
 
     def draw_waits(self, state: Floats, n: int, rng: Generator) -> Floats:
         return self.invert_compensator(state, rng.standard_exponential((len(state), n)))

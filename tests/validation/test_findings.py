@@ -176,7 +176,9 @@ def test_one_event_moved_in_the_test_data(results, kind):
     assert the_error(results / kind, test=moved).code == "data-mismatch"
 
 
-@pytest.mark.parametrize("preset", [name for name in BUILT_IN if name not in ("flow", "ode")])
+@pytest.mark.parametrize(
+    "preset", [name for name in BUILT_IN if name not in ("flow", "ode") and "toy" not in name]
+)
 @pytest.mark.parametrize("length", [10, 62], ids=["no common set", "every section"])
 def test_whatever_evaluate_writes_passes_strictly(tmp_path, preset, length):
     test = [{name: each[name][:length] for name in each} for each in seahorse.events()[:2]]

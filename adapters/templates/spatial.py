@@ -16,7 +16,7 @@ class Adapter:
     nll_kind = "exact"  # or exact_ode, numerical_quadrature, framework_approx
     precision = "float64"  # or float32
     min_history = 1  # events needed before a target is defined
-    domain = None  # or a box ((x0, x1), (y0, y1))
+    domain = None  # or a box ((x0, x1), (y0, y1)), or a GeoJSON polygon
     defective = False  # True if "no further event" has positive probability
     # examples = "train.jsonl"  # typical data; the default is unit rate on the unit square
 

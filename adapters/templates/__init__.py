@@ -1,0 +1,1 @@
+"""The files that `stppcheck new` copies, one for each kind of model."""
