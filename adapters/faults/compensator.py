@@ -91,9 +91,9 @@ class FixedNodesOnOmori(Fault, Etas):
     caught_by = "compensator-integrates-intensity"
     cause = "too coarse"
 
-    def triggered_compensator(self, state: Past, tau: Floats) -> Floats:
+    def cumulative_hazard(self, contexts: Contexts, tau: Floats) -> Floats:
         nodes, weights = np.polynomial.legendre.leggauss(32)
-        rates = [self.triggered_rate(state, tau * (1 + node) / 2) for node in nodes]
+        rates = [self.ground_intensity(contexts, tau * (1 + node) / 2) for node in nodes]
         return np.asarray(tau * np.average(rates, axis=0, weights=weights))
 
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.random import Generator
 
 from stppcheck.adapters.faults.parts import Fault, Scaled, only
-from stppcheck.adapters.presets.etas import Etas, PowerLaws
+from stppcheck.adapters.presets.hawkes import GivenHawkes
 from stppcheck.adapters.presets.places import Distribution, Gaussians
 from stppcheck.adapters.presets.rmtpp import Rmtpp
 from stppcheck.adapters.presets.wave import BoxedGaussians, Wave
@@ -85,19 +86,24 @@ class CutWithoutRenormalising(Fault, Wave):
         return law
 
 
-class CutPowerLaws(PowerLaws):
+class CutPowerLaws(Gaussians):
+    """Components with density (0.8 / π) (1 + r²)^−1.8, in units of the spread, up to r = 10."""
+
     def log_bump(self, squares: Floats) -> Floats:
-        return np.where(squares < 10**2, super().log_bump(squares), -np.inf)
+        return np.where(squares < 10**2, np.log(0.8 / np.pi) - 1.8 * np.log1p(squares), -np.inf)
+
+    def offsets(self, count: int, rng: Generator) -> Floats:
+        return super().offsets(count, rng) / np.sqrt(rng.chisquare(2 * 0.8, (count, 1)))
 
 
-class PowerLawCutOff(Fault, Etas):
+class PowerLawCutOff(Fault, GivenHawkes):
     """A neighbour search drops parents beyond 10 spreads, and their tails with them."""
 
     caught_by = "spatial-density-integrates-to-one"
     cause = "shortfall"
 
     def scatter(self, log_weights: Floats, parents: Floats, ages: Floats) -> Gaussians:
-        return CutPowerLaws(log_weights, parents, np.full(2, self.spread), self.tail)
+        return CutPowerLaws(log_weights, parents, np.array(self.spread))
 
 
 @only("intensity_grid", "ground_intensity")

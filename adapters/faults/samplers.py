@@ -123,12 +123,12 @@ class Diagonal(Gaussians):
 
 
 class TailIndexSlip(Fault, Etas):
-    """Power-law offsets are drawn with a tail index of 1 for 0.8."""
+    """Power-law offsets are drawn with a tail index a quarter too large."""
 
     caught_by = "places-follow-the-density"
 
-    def draw_next(self, state: Past, n: int, rng: Generator) -> Draws:
-        return Etas(tail=1.0).draw_next(state, n, rng)
+    def sample_next(self, contexts: Contexts, n: int, rng: Generator) -> Draws:
+        return Etas.sample_next(replace(self, tail=1.25 * self.tail), contexts, n, rng)
 
 
 class SampleSpaceIgnoresWait(Fault, Scaled):

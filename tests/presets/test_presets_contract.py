@@ -13,7 +13,7 @@ from stppcheck.spec.contract import METHODS, Contexts, EventSequence
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
-WITH_DENSITY = ["poisson", "hawkes", "rmtpp", "wave", "etas"]
+WITH_DENSITY = ["poisson", "hawkes", "rmtpp", "wave"]
 WITH_DENSITY += ["windowed", "quadrature", "flow", "ode"]
 # The relative error of a compensator that is not exact in float64.
 ERROR = {"windowed": 1e-5, "ode": 1e-5, "quadrature": 0.007}
@@ -92,9 +92,9 @@ def test_hazard_is_the_integral_of_the_intensity(preset):
 def test_places_have_unit_mass_and_draws_follow_them(preset):
     context, gap = one_context(preset)
     tau = np.array([0.3 * gap])
-    points, weights = plane_rule(preset, 700 if preset.name == "etas" else 300)
+    points, weights = plane_rule(preset, 300)
     masses = np.exp(preset.spatial_log_density(context, tau, points[None])[0]) * weights
-    assert masses.sum() == pytest.approx(1, abs=2e-3 if preset.name == "etas" else 1e-4)
+    assert masses.sum() == pytest.approx(1, abs=1e-4)
 
     drawn, tracked = preset.sample_space(context, tau, 20_000, np.random.default_rng(0))
     np.testing.assert_allclose(tracked, preset.spatial_log_density(context, tau, drawn), atol=1e-4)

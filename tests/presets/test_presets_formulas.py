@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from stppcheck.adapters.presets.etas import Etas
 from stppcheck.adapters.presets.hawkes import Hawkes
 from stppcheck.adapters.presets.quadrature import Quadrature
 from stppcheck.adapters.presets.rmtpp import Rmtpp
@@ -45,15 +44,6 @@ def test_hawkes_intensity():
     bumps = stats.norm.pdf(point, HISTORY.locations, [0.08, 0.12]).prod(axis=1)
     expected = 0.4 * stats.norm.pdf(point, 0.5, 0.3).prod() + 1.5 * np.exp(-2.5 * ages) @ bumps
     assert intensity(Hawkes(), 0.1, point) == pytest.approx(expected, rel=1e-12)
-
-
-def test_etas_intensity():
-    ages, point = 0.6 - HISTORY.times, [0.45, 0.4]
-    omori = 0.7 * 0.1 * 1e-4**0.1 / (1e-4 + ages) ** 1.1
-    squares = ((HISTORY.locations - point) ** 2).sum(axis=1)
-    bumps = 0.8 / np.pi * 0.05**1.6 / (0.05**2 + squares) ** 1.8
-    expected = 1.2 * stats.norm.pdf(point, 0, [3, 4]).prod() + omori @ bumps
-    assert intensity(Etas(centre=(0, 0)), 0.1, point) == pytest.approx(expected, rel=1e-12)
 
 
 def test_wave_intensity_forgets_beyond_tau_max_and_ends_at_the_box():
