@@ -38,6 +38,10 @@ BUILT_IN |= {
         *("polygon", "line", "volume", "window"),
     )
 }
+# Each needs the extra of its own name.
+LIBRARIES = {
+    name: f"stppcheck.adapters.libraries.{name}:{name.title()}" for name in ("tick", "hawkesbook")
+}
 # `PREFIX:TARGET` is `open_adapter(target, device)` of that module, and needs the extra `PREFIX`.
 PREFIXES = {"seahorse": "stppcheck.adapters.seahorse", "easytpp": "stppcheck.adapters.easytpp"}
 EXTRAS = {"torch": "torch", "torchdiffeq": "torch", "seahorse": "seahorse"}
@@ -74,7 +78,7 @@ def open_adapter(adapter: Any, device: str | None = None, seed: int = 0) -> Any:
             library = _run_import(name, lambda: import_module(PREFIXES[prefix]))
             adapter = library.open_adapter(target, device)
         else:
-            adapter = resolve(name, "adapter", BUILT_IN, METHODS)
+            adapter = resolve(name, "adapter", BUILT_IN | LIBRARIES, METHODS)
     if not (inspect.isclass(adapter) and hasattr(adapter, "fit")):
         return instance(adapter)
     with global_streams_kept():
@@ -179,7 +183,7 @@ def _run_import(name: str, load: Callable[[], Any]) -> Any:
             raise
         missing = (cause.name or "").partition(".")[0]
         prefix = name.partition(":")[0]
-        extra = prefix if prefix in (*PREFIXES, "tick", "hawkesbook") else EXTRAS.get(missing)
+        extra = prefix if prefix in (*PREFIXES, *LIBRARIES) else EXTRAS.get(missing)
         advice = f" Install the extra: pip install 'stppcheck[{extra}]'" if extra else ""
         message = f"{name} needs the module {cause.name}, which is not installed.{advice}"
         raise InputError(message) from None
