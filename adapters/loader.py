@@ -2,6 +2,8 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from copy import copy
 from functools import partial, reduce
 from importlib import import_module
 from importlib.metadata import entry_points
@@ -10,9 +12,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from stppcheck.adapters.identity import Identity
 from stppcheck.adapters.importing import import_source
 from stppcheck.reference_impl.data import fingerprint
+from stppcheck.reference_impl.overlap import shared_event
 from stppcheck.reference_impl.preset import Origin, Preset, declared_examples, declared_space
 from stppcheck.reference_impl.seeds import (
     derive_rng,
@@ -52,21 +54,27 @@ def load_preset(
     data: Sequence[EventSequence] | None = None,
     seed: int = 0,
     device: str | None = None,
+    scored: Sequence[EventSequence] = (),
 ) -> Preset:
-    """The adapter, named or given, ready to use.
+    """The adapter, named or given, ready to use. `identity.identify` completes its origin.
 
-    One that has `fit` is fitted on `data`, or else on the `examples` that it declares.
+    One that has `fit` is fitted on `data`, or else on the `examples` that it declares, and is
+    refused if those hold any event that will be `scored`.
     """
     model = open_adapter(adapter, device, seed)
     name = str(adapter) if isinstance(adapter, str | PathLike) else type(model).__name__
-    if callable(attribute(model, "declare")) and (
-        typical := data or declared_examples(model, name)
-    ):
+    fits, declares = (callable(attribute(model, each)) for each in ("fit", "declare"))
+    train = data or (declared_examples(model, name) if fits else None)
+    if fits and train and scored:
+        _refuse_training_on(scored, train, model, name, "--train" if data else "its `examples`")
+    if declares and (typical := train or scored or declared_examples(model, name)):
         _run_import(f"{name}.declare", lambda: model.declare([each.copy() for each in typical]))
-    train = _fit(model, data, seed, name)
-    fit = () if train is None else (seed, fingerprint(train))
-    identity = Identity(model)
-    return Preset(model, data, Origin(name, identity.source, identity.model(*fit), *fit))
+    origin = Origin(name)
+    if fits and train and _fit(model, train, seed):
+        origin = Origin(name, fit_seed=seed, fit_data_sha256=fingerprint(train))
+    # Without training data, labels are numbered as the examples' are, or else as the scored ones.
+    has_examples = data or attribute(model, "examples") is not None
+    return Preset(model, data if has_examples else scored or None, origin)
 
 
 def open_adapter(adapter: Any, device: str | None = None, seed: int = 0) -> Any:
@@ -121,15 +129,8 @@ def instance(found: Any) -> Any:
     return found
 
 
-def _fit(
-    adapter: Any, data: Sequence[EventSequence] | None, seed: int, name: str
-) -> Sequence[EventSequence] | None:
-    """Returns what the adapter was fitted on, if it was."""
-    if not callable(attribute(adapter, "fit")):
-        return None
-    data = declared_examples(adapter, name) if data is None else data
-    if data is None:
-        return None
+def _fit(adapter: Any, data: Sequence[EventSequence], seed: int) -> bool:
+    """False if its `fit` raises `NotImplementedError`."""
     space = declared_space(adapter, data)
     train = [each.copy() for each in space.unpack(space.pack(data))]
     try:
@@ -141,8 +142,31 @@ def _fit(
             raise error.__cause__ from None
         if not isinstance(error.__cause__, NotImplementedError):
             raise
-        return None
-    return data
+        return False
+    return True
+
+
+def _refuse_training_on(
+    scored: Sequence[EventSequence],
+    train: Sequence[EventSequence],
+    adapter: Any,
+    name: str,
+    source: str,
+) -> None:
+    if not (shared := shared_event(train, scored)):
+        return
+    # A `fit` that only raises NotImplementedError trains on nothing, and says so at once.
+    with suppress(AdapterError, InputError):
+        if not _fit(copy(adapter), [], 0):
+            return
+    sequence, event = shared
+    raise InputError(
+        f"{name} would be fitted on events that it is scored on: event {event + 1} (time "
+        f"{sequence.times[event]:.10g}) of {sequence.source.name or 'the test data'} is also in "
+        f"{source}. Give --train other events than --test. To score the later part of one "
+        "catalogue, run `stppcheck convert CATALOGUE --split-at DATE --out DIR`: its test file "
+        "keeps the earlier events as history, before `t0`, where they are not scored."
+    )
 
 
 def _has_any(candidate: Any, methods: Sequence[str]) -> bool:

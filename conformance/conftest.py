@@ -1,5 +1,6 @@
 """Runs each check as a pytest item, and prints the summary by requirement."""
 
+import os
 import shlex
 from collections.abc import Generator, Iterator
 from dataclasses import asdict, replace
@@ -13,9 +14,11 @@ from stppcheck.conformance.engine import Run, checks
 from stppcheck.conformance.results import Result
 from stppcheck.conformance.subjects import load_subject
 from stppcheck.reference_impl.reading import Reading
+from stppcheck.reference_impl.text import spell_out_what_cannot_be_printed
 from stppcheck.spec.documents import document
 from stppcheck.spec.errors import InputError
 
+PACKAGE = "stppcheck.conformance"
 _SUITE = pytest.StashKey["Suite"]()
 
 
@@ -34,6 +37,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     if config.option.help:
         return
+    spell_out_what_cannot_be_printed()
     option = config.option
     if (option.adapter is None) == (option.scorer is None):
         raise pytest.UsageError("say what to check: either --adapter NAME or --scorer NAME")
@@ -62,7 +66,12 @@ class Suite:
     def pytest_collect_directory(self, path: Path, parent: pytest.Collector) -> "Folder | None":
         if path != Path(__file__).parent:
             return None
-        return Folder.from_parent(parent, path=path, nodeid=path.name)
+        # pytest takes the value of --data for a test path, so its root may be anywhere. It shows
+        # an id as a path from that root, and this one as a path that can be typed back.
+        here = self.config.invocation_params.dir
+        shown = path if (here / path.name).exists() else here / path.name
+        nodeid = Path(os.path.relpath(shown, self.config.rootpath)).as_posix()
+        return Folder.from_parent(parent, path=path, nodeid=nodeid)
 
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
         items.sort(
@@ -111,7 +120,8 @@ class Suite:
         terminal.line(summary.verdict(self.run.subject.name, results, complete), bold=True)
 
     def replay(self, check: str) -> str:
-        words = ["pytest", "conformance"]
+        by_package = PACKAGE in self.config.invocation_params.args
+        words = ["pytest", *(["--pyargs", PACKAGE] if by_package else ["conformance"])]
         defaults = {"--seed": 0, "--effort": "standard"}
         flags = ("--adapter", "--scorer", "--data", "--device", "--seed", "--effort")
         for flag in flags:
@@ -126,7 +136,7 @@ class Folder(pytest.Directory):
     def collect(self) -> Iterator["Chapter"]:
         suite = self.config.stash[_SUITE]
         for name in dict.fromkeys(suite.files[each] for each in suite.order):
-            yield Chapter.from_parent(self, path=self.path / name, nodeid=f"{self.name}/{name}")
+            yield Chapter.from_parent(self, path=self.path / name, nodeid=f"{self.nodeid}/{name}")
 
 
 class Chapter(pytest.File):

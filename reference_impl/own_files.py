@@ -40,7 +40,7 @@ def evaluation(folder: Path) -> list[str]:
             listed = manifest["metrics"]
             arrays = [Path(each["path"]).name for each in listed["value_array_files"]]
             names += [name for name in arrays if name.endswith("_per_event.npy")]
-            if set(_json(folder / "metrics.json")) == set(listed["result_names"]):
+            if set(json_object(folder / "metrics.json")) == set(listed["result_names"]):
                 names.append("metrics.json")
     return [name for name in names if (folder / name).is_file()]
 
@@ -72,11 +72,11 @@ def is_comparison(path: Path) -> bool:
 
 def document(path: Path, format_name: str) -> dict[str, Any]:
     """The content of a JSON file that names this format, or else nothing."""
-    content = _json(path)
+    content = json_object(path)
     return content if content.get("format") == format_name else {}
 
 
-def _json(path: Path) -> dict[str, Any]:
+def json_object(path: Path) -> dict[str, Any]:
     with suppress(ValueError, RecursionError):
         if isinstance(content := json.loads(_text(path)), dict):
             return content

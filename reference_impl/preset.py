@@ -10,7 +10,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -36,6 +36,9 @@ class Origin:
     model_sha256: str | None = None
     fit_seed: int | None = None
     fit_data_sha256: str | None = None
+    recipe_sha256: str | None = None
+    files: dict[str, str] = field(default_factory=dict)
+    answers: dict[str, Any] = field(default_factory=dict)
 
 
 class Preset:

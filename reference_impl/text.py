@@ -1,12 +1,45 @@
 """Text that comes from a stranger, and text that goes to one."""
 
+import codecs
+import io
 import re
+import sys
+import unicodedata
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 _START = r"(?<![^\s'\"`(\[=,:])"
 _NAME = r"[^\s'\"`/]+"
 _FAR_PATH = re.compile(rf"{_START}(?:/{_NAME})+(?=/{_NAME}/{_NAME})")
+_SIGNS = {"±": "+/-", "−": "-", "–": "-", "×": "x", "≤": "<=", "≥": ">=", "∞": "inf", "∫": "int"}
+
+
+def bias_text(bias: float, error: float | None) -> str:
+    return f"{bias:+.2g}{'' if error is None else f' ± {error:.2g}'} nats an event"
+
+
+def named_numbers(values: Mapping[str, float | None]) -> str:
+    return ", ".join(f"{k} = {'-' if x is None else format(x, '.6g')}" for k, x in values.items())
+
+
+def spell_out_what_cannot_be_printed() -> None:
+    """From now on `λ` prints as `lambda` where the output's encoding lacks it, as cp1252 does."""
+
+    def spelling(sign: str) -> str:
+        name = unicodedata.name(sign, "").replace("LAMDA", "LAMBDA").split()
+        if name[:1] == ["GREEK"]:
+            return name[-1].title() if sign.isupper() else name[-1].lower()
+        plain = unicodedata.normalize("NFKD", sign).encode("ascii", "ignore").decode()
+        return _SIGNS.get(sign) or plain or ascii(sign)[1:-1]
+
+    def spell(error: Any) -> tuple[str, int]:
+        return "".join(map(spelling, error.object[error.start : error.end])), error.end
+
+    codecs.register_error("stppcheck", spell)
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="stppcheck")
 
 
 def printable(text: str) -> str:

@@ -2,6 +2,9 @@
 
 efforts: [standard, thorough]
 
+# Before this version, the checks ran on inputs of their own and not on the targets that are scored.
+audited_since: "1.1"
+
 # What a certified preset earns, from the capabilities of evaluation.yaml that were checked.
 # The first tier that it meets is its tier: a preset that only samples has a sample-KDE NLL.
 tiers:
@@ -15,6 +18,19 @@ profiles:
   autoregressive: [[event_sampler]]
   surface: [[intensity]]
   full: [[exact_likelihood, event_sampler, intensity]]
+
+# A model's answers on a probe of the data tell whether two runs used one model. The probe is the
+# start of the longest sequence. Each method's results are averaged in `blocks`, on a log scale.
+probe:
+  size: {events: 2048, contexts: 32, methods: null}
+  expensive: {events: 24, contexts: 4, methods: 1}
+  blocks: 4
+  # How far a mean may move: more than between two machines, and less than after any refit.
+  within: {float64: 1.0e-8, float32: 2.0e-5}
+  # Answers that differ between two calls are asked for `repeats` times, and each side allows
+  # `noise` standard deviations more. Together that is 10 standard errors of the difference.
+  repeats: 8
+  noise: 2.5
 
 limits:
   - The checks see outputs only. They cannot show that this is the model that its name or paper describes.

@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping
 from types import SimpleNamespace
 from typing import Any
 
-from stppcheck.adapters.identity import text_sha256
+from stppcheck.adapters.local_files import text_sha256
 from stppcheck.reference_impl.evaluation.capabilities import meets
 from stppcheck.reference_impl.files import strict
 from stppcheck.spec.contract import METHODS
-from stppcheck.spec.documents import ROOT, Needs, document
+from stppcheck.spec.documents import ROOT, Needs, document, is_before
 from stppcheck.spec.requirement import Requirement, requirements
 
 Record = dict[str, Any]
@@ -54,18 +54,27 @@ def conclusion(facts: Mapping[str, Any]) -> Record:
     results = facts["requirements"]
     reasons = _reasons(facts)
     crashed = facts["error"] or any(each["outcome"] == "error" for each in blocking(facts))
-    biases = [each["measured"].get("nll_bias") for each in results]
+    biases = [each["measured"] for each in results if each["measured"].get("nll_bias") is not None]
+    bias: Record = max(biases, key=lambda each: abs(each["nll_bias"]), default={})
     return {
         "certified": not reasons,
         "verdict": "error" if crashed else "not_certified" if reasons else "certified",
         "reasons": reasons,
         "tier": None if reasons else next(iter(_earned("tiers", facts["adapter"])), None),
         "profiles": [] if reasons else _earned("profiles", facts["adapter"]),
-        "nll_bias": max((each for each in biases if each is not None), key=abs, default=None),
+        "nll_bias": bias.get("nll_bias"),
+        "nll_bias_error": bias.get("nll_bias_error"),
         "not_tested": [
             each["id"] for each in results if each["outcome"] in ("not_applicable", "blocked")
         ],
     }
+
+
+def caveat(record: Mapping[str, Any]) -> str | None:
+    """What a certificate's version of the spec left unchecked."""
+    version = record["spec"]["version"]
+    unaudited = f"a spec {version} certificate did not check the scored targets"
+    return unaudited if is_before(version, RULES["audited_since"]) else None
 
 
 def blocking(facts: Mapping[str, Any]) -> list[Record]:

@@ -2,13 +2,15 @@
 
 import platform
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
 
+from stppcheck.adapters.identity import identify
 from stppcheck.adapters.loader import load_preset
+from stppcheck.adapters.local_files import Opened, watching
 from stppcheck.conformance.certificate.process import Send
 from stppcheck.conformance.certificate.record import (
     Record,
@@ -17,12 +19,13 @@ from stppcheck.conformance.certificate.record import (
     sealed,
     spec_sha256,
 )
-from stppcheck.conformance.results import Report, Result
-from stppcheck.reference_impl.data import Splits, fingerprint, read_splits
+from stppcheck.conformance.results import Result
+from stppcheck.reference_impl.data import Splits, read_splits
 from stppcheck.reference_impl.preset import Preset
 from stppcheck.reference_impl.reading import Reading
 from stppcheck.reference_impl.text import shareable, with_home, without_home
 from stppcheck.spec import documents
+from stppcheck.spec.contract import EventSequence
 from stppcheck.spec.errors import AdapterError
 
 _PATHS = ("adapter", "data", "train", "name")
@@ -61,20 +64,36 @@ class Request:
         return splits
 
 
-def examine(request: Request, send: Send, adapter: Any = None) -> tuple[Preset, Report]:
-    """Fits and checks the adapter, sending the facts about it and then each result.
+def examine(request: Request, send: Send) -> Preset:
+    """Fits and checks the adapter, sending the facts about it and then each result."""
+    splits = request.splits()
+    with watching() as opened:
+        preset = prepare(request, splits, opened)
+    check(request, splits, preset, send)
+    return preset
 
-    `adapter` is the one that the request names, if that is open already.
-    """
+
+def prepare(
+    request: Request,
+    splits: Splits,
+    opened: Opened,
+    adapter: Any = None,
+    scored: Sequence[EventSequence] = (),
+) -> Preset:
+    """The fitted preset with its origin. `adapter` is the request's, if that is open already."""
+    data = splits.get("data", splits.get("train"))
+    adapter = request.adapter if adapter is None else adapter
+    preset = load_preset(adapter, splits.get("train", data), request.seed, request.device, scored)
+    preset.data = data  # It keeps the space, and the numbering of labels, of its training data.
+    preset.origin = replace(identify(preset, splits, opened), name=request.name or request.adapter)
+    return preset
+
+
+def check(request: Request, splits: Splits, preset: Preset, send: Send) -> bool:
+    """Whether the preset passes."""
     from stppcheck.conformance.engine import run_suite
     from stppcheck.conformance.models.model import Model
 
-    splits = request.splits()
-    data = splits.get("data", splits.get("train"))
-    adapter = request.adapter if adapter is None else adapter
-    fitted = load_preset(adapter, splits.get("train", data), request.seed, request.device)
-    origin = replace(fitted.origin, name=request.name or request.adapter)
-    preset = Preset(fitted.adapter, data, origin)
     model = Model(preset)
     declared = ("nll_kind", "precision", "min_history", "domain", "defective")
     send(
@@ -83,18 +102,15 @@ def examine(request: Request, send: Send, adapter: Any = None) -> tuple[Preset, 
                 **asdict(preset.origin),
                 **{name: getattr(preset, name) for name in declared},
                 "expensive": model.expensive,
+                "space": preset.space.describe(),
                 "capabilities": capabilities(model.has),
             },
-            "data": None
-            if data is None
-            else {
-                "sha256": fingerprint(data),
-                "n_sequences": len(data),
-                "n_events": sum(map(len, data)),
-            },
+            "data": next(map(splits.describe, splits), None),
         }
     )
-    return preset, run_suite(preset, request.seed, request.effort, send)
+    report = run_suite(preset, request.seed, request.effort, send)
+    send(getattr(report, "declarations", {}))
+    return report.passed
 
 
 def collect(
@@ -104,21 +120,23 @@ def collect(
     expected = adapter_requirements()
     subject: Record = {"adapter": None, "data": None}
     results: list[Result] = []
-    error = None
+    error, declarations = None, {}
     try:
         subject = next(messages)
         for _ in expected:
             results.append(next(messages))
             if on_result:
                 on_result(results[-1])
+        declarations = next(messages)
     except AdapterError as failure:
-        step = expected[len(results)].id if subject["adapter"] else "loading and fitting"
+        step = expected[min(len(results), len(expected) - 1)].id
+        step = step if subject["adapter"] else "loading and fitting"
         error = f"{step}: {failure}"
     reason = {"reason": "the run stopped"}
     results += [Result(each.id, "blocked", details=reason) for each in expected[len(results) :]]
     return sealed(
         {
-            **shareable({"error": error, **subject}),
+            **shareable({"error": error, **subject, "declarations": declarations}),
             "run": request.record(),
             "created_at": datetime.now(UTC).isoformat(timespec="seconds"),
             "spec": {"version": documents.version(), "sha256": spec_sha256()},

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from stppcheck.adapters.identity import same_making, same_model
 from stppcheck.conformance.certificate.record import (
     Record,
     adapter_requirements,
@@ -21,6 +22,7 @@ from stppcheck.spec.requirement import Requirement, requirements
 _BIAS_AGREEMENT = 1e-4
 # A later spec may word these differently, or offer more of them.
 _OF_ITS_OWN_SPEC = ("reasons", "profiles")
+_COMPARED_APART = ("name", "model_sha256", "files", "answers")
 
 
 def read(path: Path) -> tuple[Any, list[str]]:
@@ -51,9 +53,9 @@ def _defects(record: Record) -> list[str]:
         contradictions = _contradictions(entries[requirement.id], requirement, record["adapter"])
         found += [f"{requirement.id}: {each}" for each in contradictions]
     return found + [
-        f"{key} is {record[key]!r}, but the outcomes give {value!r}"
+        f"{key} is {record.get(key)!r}, but the outcomes give {value!r}"
         for key, value in conclusion(record).items()
-        if record[key] != value and not (is_old and key in _OF_ITS_OWN_SPEC)
+        if record.get(key) != value and not (is_old and key in _OF_ITS_OWN_SPEC)
     ]
 
 
@@ -62,20 +64,39 @@ def differences(record: Record, again: Record) -> list[str]:
     if again["error"]:
         return [again["error"]]
     before, after = _repeatable(record), _repeatable(again)
+    if not can_tell_the_model(record):  # It also had other capabilities and requirements.
+        after = {
+            key: value
+            for key, value in after.items()
+            if key not in ("adapter_sha256", "capabilities", "space", "recipe_sha256")
+            and "not_applicable" not in (value, before.get(key) if value == "pass" else None)
+        }
     found = [
         f"{key} was {before.get(key, 'absent')}, and is now {value}"
         for key, value in after.items()
         if before.get(key) != value and (key in before or value not in ("pass", "not_applicable"))
     ]
+    if not can_tell_the_model(record):
+        return found
+    adapter, now = record["adapter"], again["adapter"]
+    if not (same_model if adapter["answers"] else same_making)(adapter, now):
+        found.append("the model is another: its code, its files or its answers have changed")
     bias, bias_again = record["nll_bias"] or 0, again["nll_bias"] or 0
-    if not math.isclose(bias, bias_again, abs_tol=_BIAS_AGREEMENT):
+    errors = sum(each.get("nll_bias_error") or 0 for each in (record, again))
+    if not math.isclose(bias, bias_again, abs_tol=_BIAS_AGREEMENT + errors):
         found.append(f"nll_bias was {bias:.3g}, and is now {bias_again:.3g}")
     return found
 
 
+def can_tell_the_model(record: Record) -> bool:
+    """Spec 1.0 hashed a model in a way that no later release repeats."""
+    return "answers" in (record["adapter"] or {})
+
+
 def _repeatable(record: Record) -> Record:
+    adapter = record["adapter"] or {}
     return {
-        **{key: value for key, value in (record["adapter"] or {}).items() if key != "name"},
+        **{key: value for key, value in adapter.items() if key not in _COMPARED_APART},
         "the data's sha256": record["data"] and record["data"]["sha256"],
         **{_present_id(each): each["outcome"] for each in record["requirements"]},
     }

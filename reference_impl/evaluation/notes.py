@@ -19,7 +19,7 @@ ADVICE = "`pytest conformance` will say which is wrong"
 
 def notes(model: Model, rows: Columns, summary: Mapping[str, Any]) -> list[str]:
     return [
-        *_unfitted(model),
+        *_unfitted(model, summary),
         *_empty_sets(rows, summary),
         *_infinite(model, rows),
         *_lost_rows(rows, summary),
@@ -38,8 +38,8 @@ def sample_check(rows: Columns) -> dict[str, float] | None:
     return {"mean_difference": gaps.mean(), "standard_error": error, "n": len(gaps)}
 
 
-def _unfitted(model: Model) -> Iterator[str]:
-    if model.preset.data is None and callable(getattr(model.preset.adapter, "fit", None)):
+def _unfitted(model: Model, summary: Mapping[str, Any]) -> Iterator[str]:
+    if not summary["data"]["train"] and callable(getattr(model.preset.adapter, "fit", None)):
         yield "The adapter has `fit` but was given no --train, so it was not fitted to your data."
 
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
 
-from stppcheck.reference_impl.data import Splits, fingerprint
+from stppcheck.reference_impl.data import Splits
 from stppcheck.reference_impl.evaluation import intensity, rollouts, temporal
 from stppcheck.reference_impl.evaluation.forecast import draws_by_cells
 from stppcheck.reference_impl.evaluation.model import Model
@@ -38,8 +38,8 @@ def head(
         "units": {"space": "raw", "nll": "nats per event", "time_unit": splits.time_unit},
         "reading": splits.record(),
         "data": {
-            "test": _data(splits["test"]),
-            "train": _data(splits["train"]) if "train" in splits else None,
+            "test": splits.describe("test"),
+            "train": splits.describe("train") if "train" in splits else None,
             "max_seqs": settings.max_seqs,
         },
         "provenance": {
@@ -134,14 +134,6 @@ def _format(name: str) -> dict[str, Any]:
         "format": f"stppcheck.{name}",
         "format_version": FORMAT_VERSION,
         "spec_version": documents.version(),
-    }
-
-
-def _data(sequences: Sequence[EventSequence]) -> dict[str, Any]:
-    return {
-        "sha256": fingerprint(sequences),
-        "n_sequences": len(sequences),
-        "n_events": sum(map(len, sequences)),
     }
 
 

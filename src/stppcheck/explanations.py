@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from textwrap import fill
 from typing import Any
 
-from stppcheck.spec.documents import document
+from stppcheck.spec.documents import ROOT, document
 from stppcheck.spec.errors import unknown
 from stppcheck.spec.file_format import file_formats, finding_codes
 from stppcheck.spec.metric import metrics
@@ -130,10 +130,34 @@ def _formats() -> Iterator[Explanation]:
             "file": each.file,
             "content": each.description,
             "schema": each.schema and f"spec/schemas/{each.schema}",
+            "keys": list(_keys(_schema(each.schema))) if each.schema else [],
             "arrays": arrays,
             "identities": [identity.statement for identity in each.identities],
         }
         yield Explanation(each.id, each.chapter, "file format", each.title, facts, each.file)
+
+
+def _schema(name: str) -> Any:
+    return json.loads((ROOT / "schemas" / name).read_bytes())
+
+
+def _keys(schema: Any, path: str = "") -> Iterator[str]:
+    """Each key that a JSON Schema names, by its path, with what the schema says of it."""
+    if not isinstance(schema, dict):
+        return
+    listed = dict.fromkeys(schema.get("propertyNames", {}).get("enum", ()), True)
+    for key, entry in (listed | schema.get("properties", {})).items():
+        said = entry if isinstance(entry, dict) else {}
+        remarks = [
+            said.get("description"),
+            "enum" in said and f"One of {', '.join(map(json.dumps, said['enum']))}.",
+            "default" in said and f"By default {json.dumps(said['default'])}.",
+        ]
+        name = f"{path}{key}" + " (required)" * (key in schema.get("required", ()))
+        yield f"{name}: {' '.join(filter(None, remarks))}".removesuffix(": ")
+        yield from _keys(entry, f"{path}{key}.")
+    yield from _keys(schema.get("additionalProperties"), f"{path}NAME.")
+    yield from _keys(schema.get("items"), path and f"{path[:-1]}[].")
 
 
 def _findings() -> Iterator[Explanation]:

@@ -5,8 +5,6 @@ from pathlib import Path
 import pytest
 
 from stppcheck import InputError
-from stppcheck.adapters.loader import open_adapter
-from stppcheck.campaign.cell import _key
 from stppcheck.campaign.document import read_document
 from stppcheck.campaign.plan import plan
 
@@ -62,29 +60,24 @@ def test_resuming_redoes_only_what_has_changed(cli, mixed):
     assert before[1]["mean"] < after[1]["mean"]
 
 
-def test_a_cell_is_out_of_date_after_any_change(project, monkeypatch, tmp_path):
+def test_a_cell_is_out_of_date_after_any_change_to_the_campaign(project, monkeypatch, tmp_path):
     monkeypatch.chdir(shutil.copytree(project, tmp_path / "copy"))
 
     def key(text=DATA):
         Path("campaign.yaml").write_text(f"presets: [models.py:Fitted]\n{text}")
         [cell] = plan(Path("campaign.yaml"), tmp_path)
-        return _key(cell, open_adapter(cell.request.adapter))
+        return cell.key
 
     assert key() == key()
     keys = [key(), key(DATA + "effort: thorough"), key(DATA.replace("sections", "K: 9, sections"))]
-    for name in ("train.jsonl", "test.jsonl", "models.py"):
-        Path(name).write_text(Path(name).read_text().replace("1.3", "1.30001", 1))
+    for name, old, new in (
+        ("train.jsonl", "1.3", "1.30001"),
+        ("test.jsonl", "1.3", "1.30001"),
+        ("test.jsonl", '{"times"', '{"t0": 2, "times"'),
+    ):
+        Path(name).write_text(Path(name).read_text().replace(old, new, 1))
         keys.append(key())
     assert len(set(keys)) == len(keys)
-
-    models = Path("models.py").read_text()
-    Path("models.py").write_text(models + "Fitted.start = np.random.default_rng().random()")
-    assert key() == key()
-    Path("models.py").write_text(models + "Fitted.prior = np.loadtxt('rate.txt')")
-    Path("rate.txt").write_text("1")
-    before = key()
-    Path("rate.txt").write_text("2")
-    assert key() != before
 
 
 def test_a_dask_cluster_gives_the_same_numbers(cli, mixed):
@@ -131,6 +124,9 @@ seeds: [010]
     }
 
 
+MERGE_BOMB = "a0: &a0 {x: 1}\n" + "".join(
+    f"a{n + 1}: &a{n + 1} {{<<: [*a{n}, *a{n}]}}\n" for n in range(40)
+)
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
 
 
@@ -144,7 +140,9 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
         (f"presets: [a]\n{DATA}".replace("test.jsonl", "gone.jsonl"), "'toy'.*gone.jsonl"),
         ("presets: [a\ndatasets: {}", "line 2"),
         ("presets:\n  a:\xa0b\n  c: d", "non-breaking spaces"),
-        ("!!python/object/apply:os.getcwd []", "is not of type 'object'"),
+        ("!!python/object/apply:os.getcwd []", "could not determine a constructor"),
+        ("a: !!bool x", "'x'"),
+        (MERGE_BOMB, "once aliases are written out|required property"),
         (BOMB, "once aliases are written out"),
         ("presets: &loop [*loop]", "nested more than"),
         ("[" * 5000, "nested more than"),

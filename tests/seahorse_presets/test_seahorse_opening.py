@@ -54,8 +54,9 @@ def test_save_and_load_keep_the_likelihood(fitted, name, tmp_path):
 
 
 def test_a_fit_depends_on_its_seed_alone(fitted):
-    again, other = (load_preset("seahorse:rmtpp_gmm", seed=seed).origin for seed in (0, 1))
-    assert fitted("rmtpp_gmm").origin.model_sha256 == again.model_sha256 != other.model_sha256
+    presets = fitted("rmtpp_gmm"), *(load_preset("seahorse:rmtpp_gmm", seed=k) for k in (0, 1))
+    first, again, other = (each.log_prob(each.examples[:1])[0][-1] for each in presets)
+    assert first == again != other
 
 
 def test_a_preset_that_a_user_registered_gets_log_prob(fitted):

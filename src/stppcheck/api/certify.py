@@ -10,7 +10,7 @@ from typing import Any
 from stppcheck.conformance.certificate.process import Send, isolated
 from stppcheck.conformance.certificate.record import Record
 from stppcheck.conformance.certificate.run import Request, collect, examine
-from stppcheck.conformance.results import Report, Result
+from stppcheck.conformance.results import Result
 from stppcheck.reference_impl import own_files
 from stppcheck.reference_impl.files import replacing
 from stppcheck.reference_impl.preset import Preset
@@ -37,13 +37,15 @@ def certify(
         return receive(request, messages, new, on_result)
 
 
-def examine_and_draw(request: Request, send: Send, adapter: Any = None) -> tuple[Preset, Report]:
+def examine_and_draw(request: Request, send: Send) -> None:
     """The child's part."""
+    draw(request, examine(request, send), send)
+
+
+def draw(request: Request, preset: Preset, send: Send) -> None:
     from stppcheck.report.diagnostics import diagnostics
 
-    preset, report = examine(request, send, adapter)
     send(diagnostics(preset, request.seed))
-    return preset, report
 
 
 def receive(

@@ -4,13 +4,16 @@ import json
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import fields, replace
+from numbers import Real
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from stppcheck.adapters.identity import identify
 from stppcheck.adapters.loader import load_preset
+from stppcheck.adapters.local_files import watching
 from stppcheck.reference_impl import own_files
-from stppcheck.reference_impl.data import read_splits
+from stppcheck.reference_impl.data import Splits, fingerprint, read_splits
 from stppcheck.reference_impl.evaluation.result import Evaluation, file_names, write_files
 from stppcheck.reference_impl.evaluation.run import run_evaluation
 from stppcheck.reference_impl.evaluation.settings import Settings
@@ -19,9 +22,15 @@ from stppcheck.reference_impl.files import replacing
 from stppcheck.reference_impl.preset import Preset
 from stppcheck.reference_impl.reading import Reading
 from stppcheck.reference_impl.text import shareable
+from stppcheck.reference_impl.user_code import attribute
 from stppcheck.spec.errors import InputError, unknown
 
 FilePath = str | PathLike[str]
+
+NOT_FITTED: dict[str | None, str] = {
+    "nothing": "fixed parameters, not fitted to this data",
+    "examples": "fitted on its own examples, not to this data",
+}
 
 
 def evaluate(
@@ -43,6 +52,7 @@ def evaluate(
     `adapter` and `truth` are names or adapter objects. `test` and `train` are paths or sequences.
     An adapter that has `fit` is fitted on `train`, but the truth is not. `options` are the other
     options of `stppcheck evaluate`, such as `profile`, `sections`, `seed`, `K` and `c`.
+    A result that the audit convicts is returned too, with the reason in `summary["void"]`.
     """
     known = [each.name for each in fields(Settings)]
     for name in options.keys() - known:
@@ -51,15 +61,19 @@ def evaluate(
     splits = read_splits({"test": test, "train": train}, reading)
     if "test" not in splits:
         raise InputError("there are no test data")
-    true_preset = _truth(truth, gt_params, device)
     with ExitStack() as stack:
         if out is not None:
             folder = Path(out).expanduser()
             page = "evaluation.html" if own_files.certificate(folder) else "report.html"
             earlier = own_files.evaluation if force else _no_earlier_result
             new = stack.enter_context(replacing(folder, [*file_names(settings), page], earlier))
-        if not isinstance(adapter, Preset):
-            adapter = load_preset(adapter, splits.get("train"), settings.seed, device)
+        if progress:
+            progress("loading and fitting", 0, 0)
+        scored = splits["test"][: settings.max_seqs]
+        true_preset = _truth(truth, gt_params)
+        if true_preset is not None:
+            true_preset = _ready(true_preset, splits, device=device, scored=scored)
+        adapter = _ready(adapter, splits, splits.get("train"), settings.seed, device, scored)
         run_dir = adapter.name.removeprefix("seahorse:")
         sources = {
             "run_dir": run_dir if run_dir != adapter.name and Path(run_dir).is_dir() else None,
@@ -68,7 +82,11 @@ def evaluate(
             "device": device,
         }
         result = run_evaluation(adapter, true_preset, splits, settings, sources, progress)
+        fitted_on = _fitted_on(adapter, splits)
+        result.summary.update(fitted_on=fitted_on, parameters=_parameters(adapter))
         result.summary["notes"][:0] = splits.notes()
+        if fitted_on in NOT_FITTED:
+            result.summary["notes"].insert(0, f"{adapter.name}: {NOT_FITTED[fitted_on]}.")
         summary, manifest = shareable(result.summary), shareable(result.manifest)
         result = replace(result, summary=summary, manifest=manifest)
         if out is not None:
@@ -92,9 +110,31 @@ def _no_earlier_result(folder: Path) -> list[str]:
     return []
 
 
-def _truth(
-    truth: Any, params: FilePath | Mapping[str, Any] | None, device: str | None
-) -> Preset | None:
+def _ready(adapter: Any, splits: Splits, *arguments: Any, **options: Any) -> Preset:
+    """The preset, loaded with these arguments if it is none yet, and with its origin."""
+    with watching() as opened:
+        is_loaded = isinstance(adapter, Preset)
+        preset: Preset = adapter if is_loaded else load_preset(adapter, *arguments, **options)
+        if preset.origin.model_sha256 is None:
+            preset.origin = identify(preset, splits, opened)
+    return preset
+
+
+def _fitted_on(preset: Preset, splits: Splits) -> str | None:
+    if fitted := preset.origin.fit_data_sha256:
+        return "train" if fitted == fingerprint(splits.get("train", [])) else "examples"
+    is_built_in = type(preset.adapter).__module__.startswith("stppcheck.adapters.presets.")
+    return "nothing" if is_built_in else None
+
+
+def _parameters(preset: Preset) -> dict[str, float]:
+    """A torch module has a method of this name, which is not meant."""
+    declared = attribute(preset.adapter, "parameters")
+    named = declared.items() if isinstance(declared, Mapping) else ()
+    return {str(name): float(value) for name, value in named if isinstance(value, Real)}
+
+
+def _truth(truth: Any, params: FilePath | Mapping[str, Any] | None) -> Any:
     if truth is not None and params is not None:
         raise InputError("give the true process by --truth or by --gt-params, not both")
     if params is not None:
@@ -107,9 +147,7 @@ def _truth(
             truth = Wave.from_params(mapping)
         except (ValueError, OSError, RecursionError) as error:
             raise InputError(f"{_path(params) or 'gt_params'}: {error}") from None
-    return (
-        truth if truth is None or isinstance(truth, Preset) else load_preset(truth, device=device)
-    )
+    return truth
 
 
 def _path(source: Any) -> str | None:

@@ -4,23 +4,28 @@ import json
 import os
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from dataclasses import asdict, dataclass
+from contextlib import AbstractContextManager, suppress
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any, Literal
+from tempfile import TemporaryFile
+from typing import IO, Any, Literal
 
-from stppcheck.adapters.identity import Identity, file_sha256, sha256
 from stppcheck.adapters.loader import open_adapter
-from stppcheck.api.certify import examine_and_draw, receive
+from stppcheck.adapters.local_files import file_sha256, sha256, watching
+from stppcheck.api.certify import draw, receive
+from stppcheck.api.evaluate import evaluate, write_evaluation
+from stppcheck.campaign.resuming import basis, still_holds
 from stppcheck.conformance.certificate.process import Send, isolated
-from stppcheck.conformance.certificate.run import Request
-from stppcheck.reference_impl.files import write_json
+from stppcheck.conformance.certificate.run import Request, check, prepare
+from stppcheck.reference_impl import own_files
+from stppcheck.reference_impl.evaluation.result import Evaluation, file_names
+from stppcheck.reference_impl.evaluation.settings import Settings
+from stppcheck.reference_impl.files import replacing, write_json
 from stppcheck.reference_impl.text import shareable
 from stppcheck.spec.errors import AdapterError, InputError
 
-_RECORD, _LOG = "cell.json", "log.txt"
+_RECORD, _LOG, _PAGE = "cell.json", "log.txt", "evaluation.html"
 # Sums are then made in one order, however many cells run at once and wherever they run.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 
@@ -35,105 +40,133 @@ class Cell:
     inputs: list[str]
     home: Path
     folder: Path
-    scratch: Path
 
     def __str__(self) -> str:
         return f"{self.request.name} on {self.dataset}, seed {self.request.seed}"
 
+    @property
+    def key(self) -> str:
+        """Changes with anything in the campaign's file or data that the results depend on."""
+        parts = [asdict(self.request), self.evaluation, self.inputs]
+        return sha256([json.dumps(parts, sort_keys=True).encode()])
+
+    def writing(self) -> AbstractContextManager[Path]:
+        shown = {key: self.evaluation.get(key) for key in ("profile", "sections")}
+        names = [_RECORD, _LOG, _PAGE, *own_files.CERTIFICATE, *file_names(Settings(**shown))]
+        return replacing(self.folder, names, _own_files)
+
 
 @dataclass(frozen=True)
 class Outcome:
-    status: Literal["evaluated", "not certified", "error"]
+    """`log` is the end of what a cell printed, if it met an error and its folder was kept."""
+
+    status: Literal["evaluated", "void", "not certified", "error"]
     reason: str | None = None
+    parameters: Mapping[str, float] = field(default_factory=dict)
     resumed: bool = False
+    log: str | None = None
 
 
 def run_cell(cell: Cell, timeout: float) -> Outcome:
-    """Does the cell unless its folder is up to date. The folder appears whole or not at all."""
-    try:
-        with TemporaryDirectory(dir=cell.scratch, ignore_cleanup_errors=True) as scratch:
-            work = Path(scratch, "cell")
-            work.mkdir()
-            outcome = _attempt(cell, work, timeout)
-            if not outcome.resumed and (work / _RECORD).exists():
-                shutil.rmtree(cell.folder, ignore_errors=True)
-                cell.folder.parent.mkdir(parents=True, exist_ok=True)
-                work.rename(cell.folder)
-            return outcome
-    except OSError as error:
-        return Outcome("error", f"{error}. Every worker must see the campaign's folders.")
+    """Does the cell unless its folder is up to date. An error costs no finished result."""
+    if not cell.home.is_dir():
+        return Outcome("error", f"{cell.home} is missing. Every worker must see these folders.")
+    with cell.writing() as new, TemporaryFile() as log:
+        finished = _finished(cell.folder)
+        earlier = finished.get("basis") if finished.get("key") == cell.key else None
+        outcome, made_from = _attempt(cell, earlier, new, log, timeout)
+        log.seek(0)
+        if outcome is None:
+            return Outcome(finished["status"], finished["reason"], finished["parameters"], True)
+        if outcome.status == "error" and finished:
+            for each in list(new.iterdir()):
+                each.unlink()
+            return Outcome("error", outcome.reason, log=log.read()[-2000:].decode(errors="replace"))
+        record = {
+            "key": cell.key,
+            **{name: getattr(outcome, name) for name in ("status", "reason", "parameters")},
+            "files": {path.name: file_sha256(path) for path in new.iterdir()},
+            "basis": made_from,
+        }
+        write_json(new / _RECORD, record)
+        with (new / _LOG).open("wb") as file:
+            shutil.copyfileobj(log, file)
+        return outcome
 
 
-def _attempt(cell: Cell, work: Path, timeout: float) -> Outcome:
-    finished = _finished(cell.folder)
-    job = partial(_certify_and_evaluate, cell, work, finished.get("key"))
+def _attempt(
+    cell: Cell, earlier: Any, new: Path, log: IO[bytes], timeout: float
+) -> tuple[Outcome | None, Any]:
+    """The outcome and its basis. There is none if the `earlier` basis still holds."""
+    job = partial(_certify_and_evaluate, cell, earlier)
     options = {"cwd": cell.home, "env": _ONE_THREAD | dict(os.environ)}
-    key = None
     try:
-        with (work / _LOG).open("wb") as log, isolated(job, timeout, stderr=log, **options) as sent:
-            if (key := next(sent)) == finished.get("key"):
-                return Outcome(finished["status"], finished["reason"], resumed=True)
-            outcome = _follow(cell, sent, work)
+        with isolated(job, timeout, stderr=log, **options) as sent:
+            return (None, None) if next(sent) else _follow(cell, sent, new)
     except (AdapterError, InputError) as error:
-        outcome = Outcome("error", shareable(str(error)))
-    # An adapter that does not even open, as in the wrong environment, costs no earlier result.
-    if key or not finished:
-        files = {path.name: file_sha256(path) for path in work.iterdir() if path.name != _LOG}
-        record = {"key": key, "status": outcome.status, "reason": outcome.reason, "files": files}
-        write_json(work / _RECORD, record)
-    return outcome
+        return Outcome("error", shareable(str(error))), None
 
 
-def _follow(cell: Cell, messages: Iterator[Any], work: Path) -> Outcome:
-    record = receive(cell.request, messages, work)
+def _follow(cell: Cell, messages: Iterator[Any], new: Path) -> tuple[Outcome, Any]:
+    record = receive(cell.request, messages, new)
+    if record["error"]:
+        return Outcome("error", "; ".join(record["reasons"])), None
+    result: Evaluation | None
+    result, made_from = next(filter(None, messages), (None, None))
     if not record["certified"]:
-        status: Any = "error" if record["error"] else "not certified"
-        return Outcome(status, "; ".join(record["reasons"]))
-    for _ in messages:
-        pass
-    if not (work / "summary.json").exists():
-        return Outcome("error", f"the evaluation did not finish; see {_LOG}")
-    return Outcome("evaluated")
+        return Outcome("not certified", "; ".join(record["reasons"])), made_from
+    if result is None:
+        return Outcome("error", f"the evaluation did not finish; see {_LOG}"), None
+    write_evaluation(result, new, _PAGE)
+    void, parameters = result.summary.get("void"), result.summary["parameters"]
+    return Outcome("void" if void else "evaluated", void, parameters), made_from
+
+
+def _record(folder: Path) -> dict[str, Any]:
+    record = own_files.json_object(folder / _RECORD)
+    is_own = record.keys() >= {"key", "status", "reason"} and isinstance(record.get("files"), dict)
+    return record if is_own else {}
+
+
+def _own_files(folder: Path) -> list[str]:
+    names = own_files.certificate(folder) + own_files.evaluation(folder)
+    if record := _record(folder):
+        names += [_RECORD, _LOG, *(Path(name).name for name in record["files"])]
+    return list(dict.fromkeys(names))
 
 
 def _finished(folder: Path) -> dict[str, Any]:
     """The record of a cell that ended without an error and whose files are unchanged, or {}."""
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        record: dict[str, Any] = json.loads((folder / _RECORD).read_bytes())
-        files = record["files"].items()
-        if record["status"] != "error" and all(file_sha256(folder / n) == sha for n, sha in files):
+    record = _record(folder)
+    with suppress(OSError):
+        files = record.get("files", {}).items()
+        if record.get("status") != "error" and all(file_sha256(folder / n) == x for n, x in files):
             return record
     return {}
 
 
-def _certify_and_evaluate(cell: Cell, work: Path, finished_key: str | None, send: Send) -> None:
-    """The child's part."""
-    request = cell.request
-    adapter = open_adapter(request.adapter, request.device, request.seed)
-    send(key := _key(cell, adapter))
-    if key == finished_key:
-        return
-    preset, report = examine_and_draw(request, send, adapter)
-    if report.passed:
-        from stppcheck.api.evaluate import evaluate
-
-        options = {"seed": request.seed, "reading": request.reading, **cell.evaluation}
-        heartbeat = lambda *_: send(None)  # noqa: E731
-        evaluate(
-            preset, request.data, request.train, work, force=True, progress=heartbeat, **options
-        )
-
-
-def _key(cell: Cell, adapter: Any) -> str:
-    """Changes with anything that the cell's results depend on."""
-    request, trained = cell.request, not hasattr(adapter, "fit")
-    identity = Identity(adapter, ready=trained)
-    parts = [asdict(request), cell.evaluation, cell.inputs, identity.source, identity.files]
-    # A starting point for `fit` that is drawn anew at each load says nothing of a change.
-    again = None if trained else open_adapter(request.adapter, request.device, request.seed)
-    if trained or Identity(again, ready=False).state == identity.state:
-        parts.append(identity.state)
-    if "truth" in cell.evaluation:
-        truth = Identity(open_adapter(cell.evaluation["truth"], request.device))
-        parts += [truth.source, truth.model()]
-    return sha256([json.dumps(parts, sort_keys=True).encode()])
+def _certify_and_evaluate(cell: Cell, earlier: Any, send: Send) -> None:
+    """The child's part. It writes nothing."""
+    request, result = cell.request, None
+    splits = request.splits()
+    with watching() as opened:
+        adapter = open_adapter(request.adapter, request.device, request.seed)
+        send(is_current := bool(earlier) and still_holds(earlier, request, splits, adapter, opened))
+        if is_current:
+            return
+        scored = splits["data"][: cell.evaluation.get("max_seqs")]
+        preset = prepare(request, splits, opened, adapter, scored)
+        passed = check(request, splits, preset, send)
+        draw(request, preset, send)
+        if passed:
+            options = {"seed": request.seed, "reading": request.reading, **cell.evaluation}
+            heartbeat = lambda *_: send(None)  # noqa: E731
+            result = evaluate(
+                preset,
+                request.data,
+                request.train,
+                device=request.device,
+                progress=heartbeat,
+                **options,
+            )
+        send((result, basis(request, preset, opened)))

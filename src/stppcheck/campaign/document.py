@@ -1,7 +1,8 @@
 """Reads a campaign's YAML into plain JSON types, within limits."""
 
+import json
 import re
-from itertools import count
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +10,43 @@ import yaml
 
 from stppcheck.conformance.validation.schemas import schema_errors
 from stppcheck.spec.errors import InputError
-from stppcheck.spec.file_format import limit
 
 MAX_BYTES = 256 * 1024
-MAX_VALUES = 20_000  # counted with every alias written out
+MAX_VALUES = 20_000
 
-_NUMBER = re.compile(r"[-+]?(\d{1,18}(\.\d*)?|\.\d+)([eE][-+]?\d{1,2})?", re.ASCII)
+_TOO_MANY = f"more than {MAX_VALUES:,} values, once aliases are written out"
+
+
+class _Loader(yaml.SafeLoader):
+    """`safe_load`, but `no`, `2014-01-01`, `1:30` and keys stay text, and a key stands once."""
+
+    yaml_implicit_resolvers = {}
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node, seen = super().compose_mapping_node(anchor), set()
+        for key, _ in node.value:
+            if key.id == "scalar" and key.value != "<<":
+                if key.value in seen:
+                    problem = f"{key.value!r} is given twice"
+                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                seen.add(key.value)
+                key.tag = self.DEFAULT_SCALAR_TAG
+        return node
+
+    def flatten_mapping(self, node: yaml.MappingNode) -> None:
+        super().flatten_mapping(node)
+        if len(node.value) > MAX_VALUES:
+            raise ValueError(_TOO_MANY)
+
+
+for _tag, _pattern in {
+    "merge": "<<",
+    "bool": "true|false|True|False",
+    "int": r"[-+]?\d{1,18}",
+    "float": r"[-+]?(\d{1,18}(\.\d*)?|\.\d+)([eE][-+]?\d{1,2})?",
+}.items():
+    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"({_pattern})$"), None)  # type: ignore[no-untyped-call]
+_Loader.add_constructor("tag:yaml.org,2002:int", lambda _, node: int(node.value))  # 010 is ten
 
 
 def read_document(path: Path) -> dict[str, Any]:
@@ -24,10 +56,13 @@ def read_document(path: Path) -> dict[str, Any]:
     if len(text) > MAX_BYTES:
         raise InputError(f"{path}: larger than the limit of {MAX_BYTES:,} bytes")
     try:
-        root = yaml.compose(text, yaml.BaseLoader)
-        content: dict[str, Any] = {} if root is None else _plain(root, count(), 0)
+        content: dict[str, Any] = yaml.load(text, _Loader) or {}
+        # JSON takes at most four pieces for a value, with its key and punctuation.
+        pieces = json.JSONEncoder(check_circular=False).iterencode(content)
+        if next(islice(pieces, 4 * MAX_VALUES, None), None):
+            raise ValueError(_TOO_MANY)
     except RecursionError:
-        raise InputError(f"{path}: nested more than {limit('nesting')} levels deep") from None
+        raise InputError(f"{path}: nested more than can be read") from None
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         problem = ", ".join(filter(None, [error.context, error.problem]))
@@ -35,32 +70,8 @@ def read_document(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}{line}: {problem}{hint}") from None
     except yaml.YAMLError as error:
         raise InputError(f"{path}: not UTF-8 text: {str(error).splitlines()[0]}") from None
+    except (ValueError, TypeError, LookupError, AttributeError) as error:  # as from `!!bool x`
+        raise InputError(f"{path}: {error}") from None
     if errors := [f"{path}: {at}: {message}" for at, message in schema_errors(content, "campaign")]:
         raise InputError("\n".join(errors[:10]))
     return content
-
-
-def _plain(node: yaml.Node, values: "count[int]", depth: int) -> Any:
-    """Keys are text, and so is every scalar but a number: `no`, `2014-01-01` and `1:30` stay."""
-    if depth > limit("nesting"):
-        raise RecursionError
-    if next(values) > MAX_VALUES:
-        raise _refusal(node, f"more than {MAX_VALUES:,} values, once aliases are written out")
-    if isinstance(node, yaml.ScalarNode):
-        if node.style or not _NUMBER.fullmatch(node.value):
-            return node.value
-        return int(node.value) if node.value.lstrip("+-").isdigit() else float(node.value)
-    if isinstance(node, yaml.SequenceNode):
-        return [_plain(each, values, depth + 1) for each in node.value]
-    mapping: dict[str, Any] = {}
-    for key, value in node.value:
-        if not isinstance(key, yaml.ScalarNode):
-            raise _refusal(key, "a key must be text")
-        if key.value in mapping:
-            raise _refusal(key, f"{key.value!r} is given twice")
-        mapping[key.value] = _plain(value, values, depth + 1)
-    return {**mapping.pop("<<"), **mapping} if isinstance(mapping.get("<<"), dict) else mapping
-
-
-def _refusal(node: yaml.Node, problem: str) -> yaml.MarkedYAMLError:
-    return yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark)

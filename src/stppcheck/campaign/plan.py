@@ -1,5 +1,6 @@
 """From a campaign's file to its cells. The data is read here, so that bad data stops it at once."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from importlib.metadata import version
@@ -7,12 +8,12 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from stppcheck.adapters.identity import file_sha256, sha256
+from stppcheck.adapters.local_files import file_sha256, sha256
 from stppcheck.campaign.cell import Cell
 from stppcheck.campaign.document import read_document
 from stppcheck.conformance.certificate.record import spec_sha256
 from stppcheck.conformance.certificate.run import Request
-from stppcheck.reference_impl.data import fingerprint, read_splits
+from stppcheck.reference_impl.data import read_splits
 from stppcheck.reference_impl.evaluation.settings import Settings
 from stppcheck.reference_impl.reading import Reading
 from stppcheck.spec.errors import InputError
@@ -54,13 +55,13 @@ def plan(path: Path, out: Path) -> list[Cell]:
             )
             folder = out / "cells" / _folder_name(name) / _folder_name(preset) / f"seed-{seed}"
             evaluation = campaign.get("evaluate", {}) | own
-            cells.append(Cell(name, request, evaluation, inputs, home, folder, out / ".partial"))
+            cells.append(Cell(name, request, evaluation, inputs, home, folder))
     return cells
 
 
 def _data_hashes(home: Path, dataset: Mapping[str, Any], reading: Reading) -> Iterator[str]:
     splits = read_splits({split: home / dataset[split] for split in ("train", "test")}, reading)
-    yield from map(fingerprint, splits.values())
+    yield from (json.dumps(splits.describe(each), sort_keys=True) for each in splits)
     if "gt_params" in dataset:
         yield file_sha256(home / dataset["gt_params"])
 

@@ -9,10 +9,15 @@ from typing import Any
 
 import click
 
+from stppcheck.reference_impl.text import spell_out_what_cannot_be_printed
 from stppcheck.spec.errors import AdapterError, InputError, unknown
 
 
 class _Commands(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        spell_out_what_cannot_be_printed()
+        return super().main(*arguments, **options)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [each.name for each in iter_modules(__path__) if not each.name.startswith("_")]
 

@@ -1,9 +1,14 @@
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from stppcheck.cli._timeout import timeout_option
+from stppcheck.reference_impl.text import named_numbers, printable
+
+if TYPE_CHECKING:
+    from stppcheck.campaign.cell import Cell, Outcome
 
 
 @click.command()
@@ -13,37 +18,71 @@ from stppcheck.cli._timeout import timeout_option
     "--jobs", type=click.IntRange(1), help="Cells at a time.  [default: one a core, up to 4]"
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead.")
+@click.option(
+    "--wait-for-workers",
+    "patience",
+    type=click.FloatRange(0, min_open=True),
+    default=30,
+    show_default=True,
+    metavar="SECONDS",
+    help="Give up if the cluster has no worker for this long.",
+)
 @timeout_option
-def command(file: Path, out: Path, jobs: int | None, scheduler: str | None, timeout: float) -> None:
+def command(
+    file: Path, out: Path, jobs: int | None, scheduler: str | None, patience: float, timeout: float
+) -> None:
     """Certify, evaluate and compare presets × data sets × seeds.
 
     Run it again to resume: only cells that are missing, failed or out of date are done.
     This runs the code of every adapter that the file names.
     """
     from stppcheck.campaign.plan import plan
-    from stppcheck.campaign.run import conclude, run
+    from stppcheck.campaign.run import conclude, refuse_unwritable, run_here, run_on_cluster
     from stppcheck.comparison.formats import BY_SUFFIX, FORMATS, as_text
-    from stppcheck.reference_impl.files import write_text
-    from stppcheck.reference_impl.text import printable
+    from stppcheck.reference_impl.files import replacing, write_text
+    from stppcheck.reference_impl.own_files import is_comparison
     from stppcheck.spec.documents import document
 
     if jobs and scheduler:
         raise click.UsageError("give --jobs or --scheduler, not both")
     cells = plan(file, out)
     jobs = jobs or min(os.cpu_count() or 1, 4)
-    where = f"on the workers of {scheduler}" if scheduler else f"{jobs} at a time"
-    click.echo(f"{len(cells)} cells, {where}", err=True)
-    outcomes = {}
-    for cell, outcome in run(cells, timeout, jobs, scheduler):
-        outcomes[cell.folder] = outcome
-        status = outcome.status + (" (up to date)" if outcome.resumed else "")
-        if outcome.status == "error":
-            status += f": {outcome.reason} (see {cell.folder})"
-        click.echo(printable(f"[{len(outcomes)}/{len(cells)}] {cell}: {status}"), err=True)
-    comparison = conclude(cells, outcomes)
-    for suffix, name in BY_SUFFIX.items():
-        write_text(out / f"comparison{suffix}", FORMATS[name](comparison))
+    tables = {f"comparison{suffix}": FORMATS[name] for suffix, name in BY_SUFFIX.items()}
+
+    def earlier(folder: Path) -> list[str]:
+        return [name for name in tables if is_comparison(folder / name)]
+
+    with replacing(out, tables, earlier, "campaign") as new:
+        refuse_unwritable(cells)
+        if scheduler:
+            _say(f"{len(cells)} cells, on the workers of {scheduler}")
+            ended = run_on_cluster(cells, timeout, scheduler, patience, _say)
+        else:
+            _say(f"{len(cells)} cells, {jobs} at a time")
+            ended = run_here(cells, timeout, jobs, _say)
+        outcomes = {}
+        for cell, outcome in ended:
+            outcomes[cell.folder] = outcome
+            _report(f"[{len(outcomes)}/{len(cells)}]", cell, outcome)
+        comparison = conclude(cells, outcomes)
+        for name, render in tables.items():
+            write_text(new / name, render(comparison))
     click.echo(f"Every metric is in {out / 'comparison.html'}\n", err=True)
     headlines = comparison.only(document("comparison.yaml")["headlines"])
     click.echo(as_text(headlines).encode(), nl=False)
     raise SystemExit(1 if comparison.left_out else 0)
+
+
+def _report(count: str, cell: "Cell", outcome: "Outcome") -> None:
+    line = f"{count} {cell}: {outcome.status}" + (" (up to date)" if outcome.resumed else "")
+    if outcome.status in ("error", "void"):
+        where = "see" if outcome.log is None else "the earlier result is kept in"
+        line += f": {outcome.reason} ({where} {cell.folder})"
+    _say(line)
+    for each in [*(outcome.log or "").splitlines(), named_numbers(outcome.parameters)]:
+        if each:
+            _say(f"  {each}")
+
+
+def _say(line: str) -> None:
+    click.echo(printable(line), err=True)

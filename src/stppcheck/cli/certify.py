@@ -44,6 +44,7 @@ def command(
         results.append(result)
         click.echo(table([result])[0])
 
+    click.echo(f"Loading and checking {adapter}", err=True)
     record = certify(
         Request(adapter, data, train, seed, effort, device, reading), out, timeout, show
     )

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from stppcheck.cli._progress import shown
 from stppcheck.cli._reading import reading_options
+from stppcheck.reference_impl.text import bias_text, named_numbers
 from stppcheck.spec.errors import InputError
 
 if TYPE_CHECKING:
@@ -67,23 +69,16 @@ def command(
     if more and not options["sections"]:
         raise InputError(f"unexpected argument {more[0]!r}")
     options["sections"] += more  # as in `--sections nll temporal`
-    from rich.console import Console
-    from rich.progress import Progress, TaskID
-
     from stppcheck.api.evaluate import evaluate
 
     options |= {name: options[name] or None for name in ("sections", "metrics")}
-    tasks: dict[str, TaskID] = {}
-    with Progress(console=Console(stderr=True), redirect_stdout=False) as bars:
-
-        def show(stage: str, done: int, size: int) -> None:
-            if size and stage not in tasks:
-                tasks[stage] = bars.add_task(stage, total=size)
-            if size:
-                bars.update(tasks[stage], completed=done)
-
-        result = evaluate(adapter or f"seahorse:{run}", out=out, progress=show, **options)
+    with shown() as progress:
+        result = evaluate(adapter or f"seahorse:{run}", out=out, progress=progress, **options)
     _print(result, Path(out))
+    if reason := result.summary.get("void"):
+        click.secho(f"\nVOID: {reason}", fg="red", bold=True)
+        click.echo("These scores are not those of a likelihood, and are never ranked.")
+        raise SystemExit(1)
 
 
 def _print(result: "Evaluation", out: Path) -> None:
@@ -93,14 +88,19 @@ def _print(result: "Evaluation", out: Path) -> None:
     from stppcheck.reference_impl.evaluation.headlines import headlines
 
     console = Console(markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = 200
     numbers = (Column(name, justify="right", no_wrap=True) for name in ("value", "n"))
-    table = Table(
-        Column(result.summary["provenance"]["preset"], overflow="fold"), *numbers, "", box=None
-    )
+    name = result.summary["provenance"]["preset"]
+    table = Table(Column(name, overflow="fold"), *numbers, "", box=None)
+    beside = _beside_the_score(result.summary)
     for label, value, n, remark in headlines(result):
-        shown = "-" if value is None or math.isnan(value) else f"{value:.6g}"
-        table.add_row(label, shown, "" if n is None else f"{n:,}", remark)
+        text = "-" if value is None or math.isnan(value) else f"{value:.6g}"
+        table.add_row(label, text, "" if n is None else f"{n:,}", "\n".join([remark, *beside]))
+        beside = []
     console.print(table)
+    if parameters := result.summary["parameters"]:
+        console.print(f"Parameters: {named_numbers(parameters)}", soft_wrap=True)
     reasons: dict[str, list[str]] = {}
     for name, reason in result.summary["sections"]["unavailable"].items():
         reasons.setdefault(reason, []).append(name)
@@ -108,3 +108,13 @@ def _print(result: "Evaluation", out: Path) -> None:
         console.print(f"Not computed: {', '.join(names)} ({reason}).", soft_wrap=True)
     for note in (*result.summary["notes"], f"Written to {out}"):
         console.print(note, soft_wrap=True)
+
+
+def _beside_the_score(summary: dict[str, Any]) -> list[str]:
+    """What must be read with the first score, which is the NLL if there is one."""
+    from stppcheck.api.evaluate import NOT_FITTED
+
+    remarks = ["VOID: see below" if summary.get("void") else None]
+    if (audit := summary.get("audit")) and audit["nll_bias"] is not None:
+        remarks.append(f"NLL bias {bias_text(audit['nll_bias'], audit['nll_bias_error'])}")
+    return list(filter(None, [*remarks, NOT_FITTED.get(summary["fitted_on"])]))

@@ -51,7 +51,7 @@ def _rerun(record: dict[str, Any], moved: dict[str, Any], timeout: float) -> Non
 
     from stppcheck.conformance.certificate.process import isolated
     from stppcheck.conformance.certificate.run import Request, collect, examine
-    from stppcheck.conformance.certificate.verify import differences
+    from stppcheck.conformance.certificate.verify import can_tell_the_model, differences
 
     request = replace(Request.recorded(record["run"]), **moved)
     _show(f"Running the code of {request.adapter} again.", [])
@@ -59,7 +59,11 @@ def _rerun(record: dict[str, Any], moved: dict[str, Any], timeout: float) -> Non
         again = collect(request, messages)
     if found := differences(record, again):
         _refuse("The re-run DIFFERS", found)
-    _show("The re-run has the same hashes and outcomes.", [])
+    if can_tell_the_model(record):
+        _show("The re-run has the same hashes and outcomes.", [])
+    else:
+        unknown = "The record's hashes of the adapter and the model cannot be made again."
+        _show("The re-run has the same data and outcomes.", [unknown])
 
 
 def _show(line: str, remarks: list[str]) -> None:

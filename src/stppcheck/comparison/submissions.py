@@ -178,7 +178,9 @@ def _submission(
     test, train = (
         (summary.get("data", {}).get(split) or {}).get("sha256") for split in ("test", "train")
     )
-    standing = certificates.standing(origin, [test, train])
+    standing = certificates.standing(
+        origin, list(map(summary.get("data", {}).get, ("test", "train")))
+    )
     run = Run(
         preset=summary["adapter"]["preset"],
         seed=(origin["model_sha256"], summary["provenance"]["seed"]) if origin else path,

@@ -3,9 +3,9 @@
 from collections import Counter
 from pathlib import Path
 
-from stppcheck.conformance.certificate.record import FILE, Record
+from stppcheck.conformance.certificate.record import FILE, Record, caveat
 from stppcheck.reference_impl.files import write_json, write_text
-from stppcheck.reference_impl.text import shareable
+from stppcheck.reference_impl.text import bias_text, shareable
 from stppcheck.report.pages import render
 from stppcheck.report.plots import Plot
 from stppcheck.spec.requirement import requirements
@@ -24,15 +24,18 @@ def headline(record: Record) -> list[str]:
     lines = [f"{name} {_VERDICTS[record['verdict']]}", *record["reasons"]]
     lines.append("Requirements: " + ", ".join(f"{n} {outcome}" for outcome, n in counts.items()))
     if record["certified"]:
-        bias = (
-            "" if record["nll_bias"] is None else f", bias {record['nll_bias']:.1e} nats an event"
-        )
+        bias, error = record["nll_bias"], record.get("nll_bias_error")
+        bias = "" if bias is None else f", bias {bias_text(bias, error)}"
         profiles = ", ".join(record["profiles"]) or "none"
         lines.append(f"NLL tier: {record['tier'] or 'none'}{bias}. Profiles: {profiles}.")
-        if record["adapter"]["expensive"]:
+        declared = record.get("declarations", {})
+        lines += [f"It declares {name}: {cost}" for name, cost in declared.items()]
+        if record["adapter"]["expensive"] and not declared:
             lines.append("The adapter declares itself expensive, so the checks were less sharp.")
         if record["data"] is None:
             lines.append("It was checked on its own examples, which admits it to no benchmark.")
+        if unchecked := caveat(record):
+            lines.append(f"Note that {unchecked}. Certify it again for that.")
     return lines
 
 
