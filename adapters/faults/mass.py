@@ -113,7 +113,8 @@ class GroundOverThePlane(Fault, Wave):
     caught_by = "intensity-integrates-to-ground"
 
     def ground_intensity(self, contexts: Contexts, tau: Floats) -> Floats:
-        return self.rate + super(Wave, self).triggered_rate(self.encode(contexts), tau)
+        ages = self.encode(contexts).ages[:, None] + tau[..., None]
+        return np.asarray(self.rate + np.exp(self.log_kernel(ages)).sum(axis=-1))
 
 
 @only("log_prob", "cumulative_hazard")

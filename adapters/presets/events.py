@@ -165,11 +165,16 @@ class Watched:
         return float((self.end - self.start).sum())
 
     @property
+    def rate(self) -> float:
+        """Scored events in a unit of watched time."""
+        return float(self.scored.sum() / self.duration)
+
+    @cached_property
     def ages(self) -> tuple[Floats, Floats]:
         """Each event's age as the watch begins (0 if it came later), and as it ends."""
         return (self.start[self.owner] - self.times).clip(0), self.end[self.owner] - self.times
 
-    @property
+    @cached_property
     def followers(self) -> Ints:
         """The scored events that have a history."""
         return np.flatnonzero(self.scored & (np.arange(len(self.times)) > self.first))

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from stppcheck.adapters.presets.events import Past
+from stppcheck.adapters.presets.events import Past, Watched
 from stppcheck.adapters.presets.places import Gaussians, log, log_sum_exp
-from stppcheck.spec.contract import Contexts, EventSequence, Floats
+from stppcheck.spec.contract import EventSequence, Floats
 from stppcheck.spec.errors import InputError
 
 # One row for each Gaussian: its weight, its centre on each axis, and its spread on each axis.
@@ -33,29 +33,24 @@ def mixture(components: Components) -> Gaussians:
 
 @dataclass(frozen=True)
 class Training:
-    """The training targets, or a random `MAX_TARGETS` of them, and totals over all the data."""
+    """The training targets, or a random `MAX_TARGETS` of them, and the `whole` data."""
 
     past: Past
     waits: Floats
     places: Floats
-    count: int
-    duration: float
-    remaining: Floats
+    whole: Watched
     spread: Floats
 
     @classmethod
     def of(cls, train: Sequence[EventSequence], rng: Generator) -> "Training":
-        contexts = Contexts.before_targets(train)
-        if not len(contexts):
+        whole = Watched.of(train, 2, ())
+        if not len(targets := whole.followers):
             raise InputError("fitting needs a sequence of at least two events")
-        waits, places = contexts.targets()
-        rows = np.sort(rng.permutation(len(contexts))[:MAX_TARGETS])
-        remaining = np.concatenate([each.times[-1:] - each.times for each in train])
-        everywhere = np.concatenate([each.locations for each in train])
-        spread = np.where(np.ptp(everywhere, axis=0) > 0, everywhere.std(axis=0), 1.0)
-        past = Past.of(contexts)[rows]
-        duration = float(waits.sum())
-        return cls(past, waits[rows], places[rows], len(waits), duration, remaining, spread)
+        targets = targets[np.sort(rng.permutation(len(targets))[:MAX_TARGETS])]
+        times, places = whole.times, whole.points
+        spread = np.where(np.ptp(places, axis=0) > 0, places.std(axis=0), 1.0)
+        past = Past(times, places, whole.first[targets], targets - 1)
+        return cls(past, times[targets] - times[targets - 1], places[targets], whole, spread)
 
     def first_mixture(self, rng: Generator) -> Components:
         """Broad Gaussians on randomly chosen targets."""

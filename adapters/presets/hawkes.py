@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from stppcheck.adapters.presets import fitting
 from stppcheck.adapters.presets.events import Past
-from stppcheck.adapters.presets.exciting import ExponentialKernel
+from stppcheck.adapters.presets.exciting import SelfExciting
 from stppcheck.adapters.presets.places import Gaussians, choose, log
 from stppcheck.spec.contract import EventSequence, Floats, Ints
 
@@ -19,7 +19,7 @@ MAX_BRANCHING = 0.99
 
 
 @dataclass
-class GivenHawkes(ExponentialKernel):
+class GivenHawkes(SelfExciting):
     """The process at given parameters. The defaults suit unit rate on the unit square."""
 
     rate: float = 0.4
@@ -99,7 +99,7 @@ class Hawkes(GivenHawkes):
 
     def fit(self, train: Sequence[EventSequence], rng: Generator) -> None:
         data = fitting.Training.of(train, rng)
-        pairs, mean_rate = _Pairs.of(data), data.count / data.duration
+        pairs, mean_rate = _Pairs.of(data), data.whole.rate
         self.rate, self.branching, self.decay = mean_rate / 2, 0.5, mean_rate
         self.spread = tuple((data.spread / 5).tolist())
         self.components, previous = data.first_mixture(rng), -np.inf
@@ -114,25 +114,30 @@ class Hawkes(GivenHawkes):
         terms, log_background = data.log_terms(self.components)
         spread = np.array(self.spread)
         # Each candidate parent's intensity at its target, as a multiple of the background's.
-        log_odds = self.log_kernel(pairs.ages) - (0.5 / spread**2) @ pairs.squares
+        log_odds = log(self.branching * self.decay) - self.decay * pairs.ages
+        log_odds -= (0.5 / spread**2) @ pairs.squares
         log_odds -= (log_background + np.log(2 * np.pi * spread.prod() * self.rate))[pairs.target]
         odds = np.exp(np.clip(log_odds, -80, 600))
         background = 1 / (1 + np.bincount(pairs.target, odds))
         parent = odds * background[pairs.target]
 
-        fading = np.exp(-self.decay * data.remaining)
-        exposure = float((1 - fading).sum())
-        compensator = self.rate * data.duration + self.branching * exposure
+        whole = data.whole
+        (early, late), count = whole.ages, int(whole.scored.sum())
+        at_start, at_end = np.exp(-self.decay * early), np.exp(-self.decay * late)
+        exposure = float((at_start - at_end).sum())
+        compensator = self.rate * whole.duration + self.branching * exposure
         log_joint = log(self.rate) + log_background - log(background)
 
-        scale, children = data.count / len(background), float(parent.sum())
-        self.rate = float(scale * background.sum() / data.duration)
+        # A window's first event has no parent, and so is background.
+        founders = count - len(whole.followers)
+        scale, children = len(whole.followers) / len(background), float(parent.sum())
+        self.rate = float(founders + scale * background.sum()) / whole.duration
         self.components = data.best_mixture(np.exp(terms - log_background) * background)
         self.spread = tuple(data.floored(pairs.squares @ parent / children).tolist())
         self.branching = min(scale * children / exposure, MAX_BRANCHING)
-        delay = parent @ pairs.ages + self.branching * (data.remaining @ fading) / scale
-        self.decay = max(children / float(delay), data.count / data.duration / MAX_MEMORY_IN_GAPS)
-        return float(log_joint.mean() - compensator / data.count)
+        delay = parent @ pairs.ages + self.branching * (late @ at_end - early @ at_start) / scale
+        self.decay = max(children / float(delay), whole.rate / MAX_MEMORY_IN_GAPS)
+        return float(log_joint.mean() - compensator / count)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Distributions of one mark, and the marks that a baseline takes from its data."""
+"""Categorical marks, and the marks that a baseline takes from its data."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from stppcheck.adapters.presets.magnitudes import GutenbergRichter
 from stppcheck.adapters.presets.places import Distribution, choose, log
 from stppcheck.spec.contract import EventSequence, Floats, Ints
 
@@ -31,32 +32,11 @@ class Categories(Distribution):
         return choose(self.chances[None], np.zeros_like(rows), rng)[:, None].astype(np.float64)
 
 
-@dataclass
-class Exponential(Distribution):
-    """Above `cut`. For magnitudes it is the Gutenberg–Richter law, with b = 1 / (scale · ln 10)."""
-
-    cut: float
-    scale: float
-
-    def log_density(self, points: Floats) -> Floats:
-        excess = points[..., 0] - self.cut
-        return np.where(excess >= 0, -excess / self.scale - np.log(self.scale), -np.inf)
-
-    def draw(self, rows: Ints, rng: Generator) -> Floats:
-        return self.cut + rng.exponential(self.scale, (len(rows), 1))
-
-
-def least_magnitude(data: Sequence[EventSequence]) -> float:
-    """The recorded cut, or else the least magnitude, rounded down to a tenth."""
-    least = np.fmin.reduce(np.concatenate([each.marks["magnitude"] for each in data if len(each)]))
-    return _cut(data, "magnitude", min(float(np.floor(least * 10 + 1e-9) / 10), float(least)))
-
-
 def declarations(data: Sequence[EventSequence]) -> dict[str, Any]:
-    """How to declare each mark that every event has. A record's `window_start` is no mark."""
+    """How to declare each mark that every event has. A magnitude that never varies is left out."""
     data = [each for each in data if len(each)]
     names = [name for name in data[0].marks if all(name in each.marks for each in data)]
-    return {name: _declaration(data, name) for name in names if name != "window_start"}
+    return {name: found for name in names if (found := _declaration(data, name))}
 
 
 def _declaration(data: Sequence[EventSequence], name: str) -> Any:
@@ -64,13 +44,9 @@ def _declaration(data: Sequence[EventSequence], name: str) -> Any:
     if values.dtype.kind in "UO":
         return tuple(np.unique(values.astype(str)).tolist())
     if name == "magnitude":
-        return least_magnitude(data), np.inf
+        return (law := GutenbergRichter.fitted(data)) and law.interval
     if values.dtype.kind == "f" or name in data[0].source.cuts:
-        return _cut(data, name, -np.inf), np.inf
+        return float(min(each.source.cuts.get(name, -np.inf) for each in data)), np.inf
     if values.min() >= 0 and values.max() < MAX_CLASS:
         return int(values.max()) + 1
     return tuple(map(str, np.unique(values)))
-
-
-def _cut(data: Sequence[EventSequence], name: str, default: float) -> float:
-    return float(min(each.source.cuts.get(name, default) for each in data))

@@ -77,7 +77,9 @@ class Multivariate(Uniform):
 
     @property
     def parameters(self) -> dict[str, float]:
-        found = {f"background {name}": value for name, value in super().parameters.items()}
+        found = super().parameters
+        background = ("rate", *([f"chance of {self._type.name} "] if self._type else []))
+        found = {"background " * name.startswith(background) + name: found[name] for name in found}
         for number, (decay, weight) in enumerate(zip(self.decays, self.weights, strict=True), 1):
             found |= {f"decay {number}": decay, f"weight {number}": weight}
         found["most offspring of a type"] = float(self._offspring.max())

@@ -12,7 +12,9 @@ from stppcheck.adapters.presets.events import Watched, ranges, recur
 from stppcheck.spec.contract import Floats, Ints
 
 MAX_PAIRS = 1_000_000
-MAX_STEPS = 300
+MAX_ROUNDS = 50
+# A round leaps at most this many steps, and changes no logarithm by more than this.
+MAX_LEAP, MAX_LOG_CHANGE = 10, 3
 # In nats an event.
 CONVERGED = 1e-6
 # A forecast costs time in proportion to the memory 1 / decay.
@@ -31,13 +33,23 @@ class Estimate:
     decays: Floats
     weights: Floats
 
+    @property
+    def logs(self) -> Floats:
+        values: Floats = np.concatenate([each.ravel() for each in vars(self).values()])
+        return np.log(values)
+
+    def with_logs(self, logs: Floats) -> "Estimate":
+        ends = np.cumsum([each.size for each in vars(self).values()])
+        rates, branching, decays, weights = np.split(np.exp(logs), ends[:-1])
+        return Estimate(rates, branching.reshape(len(rates), -1), decays, weights / weights.sum())
+
 
 def estimate(
     data: Watched, types: Ints, chances: Floats, max_decays: int, rng: Generator
 ) -> Estimate:
     """With as many decays as the Bayesian information criterion allows."""
     problem = _Problem(data, types, chances, rng)
-    count, rate = len(problem.targets), data.scored.sum() / data.duration
+    count, rate = len(problem.targets), data.rate
     branching = np.tile(chances / 2, (len(chances), 1))
     best, score = problem.maximum(
         Estimate(chances * rate / 2, branching, np.array([rate]), np.ones(1))
@@ -82,18 +94,25 @@ class _Problem:
         self.cell = self.types[self.parent] * len(chances) + self.target_types[self.target]
 
         waits = np.diff(data.times)[np.diff(data.owner) == 0]
-        gap = data.duration / len(scored)
+        gap = 1 / data.rate
         least = np.quantile(np.append(waits[waits > 0], gap), LEAST_MEMORY_QUANTILE)
         self.decay_range = 1 / (MAX_MEMORY_IN_GAPS * gap), 1 / min(least, gap)
 
     def maximum(self, current: Estimate) -> tuple[Estimate, float]:
+        """Each round extrapolates from two steps, as in Varadhan and Roland's SQUAREM."""
         previous = -np.inf
-        for _ in range(MAX_STEPS):
-            current, score = self.improve(current)
+        for _ in range(MAX_ROUNDS):
+            first, _ = self.improve(current)
+            second, score = self.improve(first)
             if abs(score - previous) < CONVERGED:
                 break
-            previous = score
-        return current, score
+            start, middle, end = current.logs, first.logs, second.logs
+            step, bend = middle - start, end - 2 * middle + start
+            length = np.sqrt(step @ step / (bend @ bend + 1e-300)).clip(1, MAX_LEAP)
+            leap = (2 * length * step + length**2 * bend).clip(-MAX_LOG_CHANGE, MAX_LOG_CHANGE)
+            third, leap_score = self.improve(current.with_logs(start + leap))
+            current, previous = third if leap_score >= score else second, score
+        return second, score
 
     def improve(self, now: Estimate) -> tuple[Estimate, float]:
         """One step. Also returns the log-likelihood an event before it."""

@@ -85,7 +85,7 @@ class Gaussians(Distribution):
 
     def log_bump(self, squares: Floats) -> Floats:
         """The standard component's log-density at these squared distances from its centre."""
-        return -0.5 * squares - self.centres.shape[-1] * float(np.log(2 * np.pi)) / 2
+        return -0.5 * squares - float(self.centres.shape[-1] * np.log(2 * np.pi) / 2)
 
     def offsets(self, count: int, rng: Generator) -> Floats:
         """Draws (count, D) from the standard component."""

@@ -62,7 +62,7 @@ class Poisson(Process[Floats]):
 
     def fit(self, train: Sequence[EventSequence], rng: Generator) -> None:
         data = fitting.Training.of(train, rng)
-        self.rate = data.count / data.duration
+        self.rate = data.whole.rate
         self.components, previous = data.first_mixture(rng), -np.inf
         for _ in range(fitting.MAX_STEPS):
             terms, log_density = data.log_terms(self.components)

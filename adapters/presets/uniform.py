@@ -1,18 +1,19 @@
 """The baseline that knows nothing: Poisson, constant in time and over the region."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from stppcheck.adapters.presets.events import Past, Watched
-from stppcheck.adapters.presets.marks import Categories, Exponential, declarations
+from stppcheck.adapters.presets.magnitudes import GutenbergRichter
+from stppcheck.adapters.presets.marks import Categories, declarations
 from stppcheck.adapters.presets.places import Distribution, UniformBox
 from stppcheck.adapters.presets.process import Process
 from stppcheck.adapters.presets.regions import Plateau, UniformPolygon, recorded_region
-from stppcheck.spec.contract import Bools, Contexts, EventSequence, Floats
+from stppcheck.spec.contract import Contexts, EventSequence, Floats
 from stppcheck.spec.errors import InputError
 from stppcheck.spec.space import Mark, Space
 
@@ -26,7 +27,7 @@ class Uniform(Process[Past]):
     """λ(t, s, m) = rate · f(s) · Π_k p_k(m_k).
 
     f is uniform on the `domain`, or without one a plateau with these `sides`. `fitted` holds each
-    mark's chances, its scale above a cut, or its own plateau's side.
+    mark's chances, or the arguments of its `GutenbergRichter` law, or its own plateau's side.
     """
 
     rate: float = 1.0
@@ -60,11 +61,11 @@ class Uniform(Process[Past]):
         data = Watched.of(train, self.dimensions, self.marks)
         if not (data.scored.any() and data.duration > 0):
             raise InputError("fitting needs a sequence of two events, or a window that holds one")
-        self.rate = float(data.scored.sum() / data.duration)
+        self.rate = data.rate
         places, marks = np.hsplit(data.points, [self.dimensions])
         self.sides = () if self.domain else Plateau.around(places).sides
         self.fitted = {
-            mark.name: _estimate(mark, values, data.scored)
+            mark.name: _estimate(mark, values[data.scored], train)
             for mark, values in zip(self._space.marks, marks.T, strict=True)
         }
         self.__post_init__()
@@ -75,10 +76,8 @@ class Uniform(Process[Past]):
         if self._space.polygon:
             found["area"] = self._space.polygon.area
         for mark, each in zip(self._space.marks, self._marks, strict=True):
-            if isinstance(each, Exponential):
-                found[f"mean {mark.name}"] = each.cut + each.scale
-                if mark.name == "magnitude":
-                    found["b_value"] = float(1 / (each.scale * np.log(10)))
+            if isinstance(each, GutenbergRichter):
+                found |= {f"b of {mark.name}": each.b, f"cut of {mark.name}": each.cut}
             elif isinstance(each, Categories) and mark.classes <= MAX_LISTED:
                 for label, chance in zip(labels(mark), each.chances.tolist(), strict=True):
                     found[f"chance of {mark.name} {label}"] = chance
@@ -139,21 +138,23 @@ def labels(mark: Mark) -> Sequence[object]:
 def _distribution(mark: Mark, fitted: tuple[float, ...] | None) -> Distribution:
     if mark.classes:
         return Categories(np.array(fitted or [1 / mark.classes] * mark.classes))
-    match np.isfinite([mark.low, mark.high]).tolist():
-        case [True, True]:
-            return UniformBox(((mark.low, mark.high),))
-        case [True, False]:
-            return Exponential(mark.low, *(fitted or [1.0]))
-        case [False, False]:
-            return Plateau((fitted or UNIT_SIDE,))
-    raise InputError(f"the mark {mark.name} has an upper end, and so needs a lower one")
+    if mark.high < np.inf:
+        if mark.low == -np.inf:
+            raise InputError(f"the mark {mark.name} has an upper end, and so needs a lower one")
+        return UniformBox(((mark.low, mark.high),))
+    if mark.low > -np.inf or (fitted and mark.name == "magnitude"):
+        return GutenbergRichter(*fitted or (1.0, mark.low))
+    return Plateau((fitted or UNIT_SIDE,))
 
 
-def _estimate(mark: Mark, values: Floats, scored: Bools) -> tuple[float, ...]:
+def _estimate(mark: Mark, values: Floats, train: Sequence[EventSequence]) -> tuple[float, ...]:
     if mark.classes:
         # One more event, shared among the classes, keeps a class that was not seen possible.
-        counts = np.bincount(values[scored].astype(np.int64), minlength=mark.classes)
+        counts = np.bincount(values.astype(np.int64), minlength=mark.classes)
         return tuple(((counts + 1 / mark.classes) / (counts.sum() + 1)).tolist())
-    if np.isfinite(mark.low):
-        return (float(np.mean(values[scored] - mark.low)) or 1.0,)
-    return Plateau.around(values[:, None]).sides[0]
+    law = GutenbergRichter.fitted(train) if mark.name == "magnitude" else None
+    if law and law.interval == mark.declaration:
+        return astuple(law)
+    if mark.low > -np.inf:
+        return 1 / float(np.log(10) * (np.mean(values - mark.low) or 1)), mark.low
+    return () if mark.name == "magnitude" else Plateau.around(values[:, None]).sides[0]

@@ -12,8 +12,8 @@ from numpy.random import Generator
 from scipy.special import ndtr, ndtri
 
 from stppcheck.adapters.presets.events import Past
-from stppcheck.adapters.presets.exciting import ExponentialKernel
-from stppcheck.adapters.presets.places import Gaussians, UniformBox, inside, log
+from stppcheck.adapters.presets.exciting import SelfExciting
+from stppcheck.adapters.presets.places import Gaussians, UniformBox, choose, inside, log
 from stppcheck.adapters.presets.process import arguments, simulate
 from stppcheck.reference_impl.batches import blocks
 from stppcheck.spec.contract import Box, EventSequence, Floats, Ints
@@ -54,7 +54,7 @@ class BoxedGaussians(Gaussians):
 
 
 @dataclass
-class Wave(ExponentialKernel):
+class Wave(SelfExciting):
     """λ = μ + adjacency · Σ_j exp(−age / temporal_scale − |s − s_j − velocity · age|² / 2σ²)."""
 
     mu: float = 8.0
@@ -142,6 +142,45 @@ class Wave(ExponentialKernel):
         x = 2 * np.minimum(ages / self.reach, 1) - 1
         integral = _clenshaw(series, parent[:, None], x)
         return np.asarray(np.maximum((integral[:, 1:] - integral[:, :1]).sum(axis=-1), 0))
+
+    def draw_next(self, state: Past, n: int, rng: Generator) -> tuple[Floats, Floats]:
+        """The earliest of a background event and the history's offspring in the box.
+
+        Offspring are drawn on the whole plane, span by span, each span expecting at most two,
+        until every draw has an event before the span's end.
+        """
+        waits = rng.exponential(1 / self.rate, (len(state), n))
+        places = self.background().draw(np.zeros(waits.size, dtype=np.int64), rng)
+        flat, clock = waits.reshape(-1), np.zeros(len(state))
+        while len(active := np.flatnonzero(waits.max(axis=1) > clock)):
+            ages = state.ages[active] + clock[active, None]
+            spans = 2 / (self.rate + np.exp(self.log_kernel(ages)).sum(axis=1))
+            rows, columns = np.nonzero(waits[active] > clock[active, None])
+            owner, parent, delays = self._births(ages, spans, rows, rng)
+            rows, columns = rows[owner], columns[owner]
+            centres = self.centres(
+                state.locations[active[rows], parent], ages[rows, parent] + delays
+            )
+            born = rng.normal(centres, self.sigma)
+            draws = active[rows] * n + columns
+            times = np.where(inside(self.domain, born), clock[active[rows]] + delays, np.inf)
+            np.minimum.at(flat, draws, times)
+            won = np.flatnonzero(flat[draws] == times)
+            places[draws[won]] = born[won]
+            clock[active] += spans
+        return waits, places.reshape(len(state), n, 2)
+
+    def _births(
+        self, ages: Floats, spans: Floats, rows: Ints, rng: Generator
+    ) -> tuple[Ints, Ints, Floats]:
+        """Offspring within the span of each of `rows`: its position in `rows`, parent and delay."""
+        # The share of each parent's remaining offspring that come within the span.
+        spent = -np.expm1(-self.decay * np.clip(self.reach - ages, 0, spans[:, None]))
+        masses = self.branching * np.exp(-self.decay * ages) * spent
+        owner = np.repeat(np.arange(len(rows)), rng.poisson(masses.sum(axis=1)[rows]))
+        parent = choose(masses, rows[owner], rng)
+        shares = (1 - rng.random(len(owner))) * spent[rows[owner], parent]
+        return owner, parent, -np.log1p(-shares) / self.decay
 
     @cached_property
     def _chebyshev(self) -> tuple[Floats, Floats]:

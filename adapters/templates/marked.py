@@ -49,7 +49,8 @@ class Adapter:
 
     def mark_log_density(self, contexts: Contexts, tau: Floats, points: Floats) -> Floats:
         """The log-chance (R, M) of the types in points (R, M, 1), given the waits tau (R,)."""
-        return np.log(self.chances[last_types(contexts)[:, None], points[..., 0].astype(int)])
+        chances: Floats = self.chances[last_types(contexts)[:, None], points[..., 0].astype(int)]
+        return np.log(chances)
 
     def sample_next(self, contexts: Contexts, n: int, rng: Generator) -> tuple[Floats, Floats]:
         """Waits (R, n) and points (R, n, 1), drawn with `rng` alone."""

@@ -8,10 +8,11 @@ from scipy import integrate
 
 from stppcheck.adapters.loader import load_preset
 from stppcheck.adapters.presets import multivariate_fit
+from stppcheck.adapters.presets.hawkes import Hawkes
 from stppcheck.adapters.presets.multivariate import Multivariate
 from stppcheck.adapters.presets.process import simulate
 from stppcheck.adapters.presets.regions import Plateau
-from stppcheck.spec.contract import EventSequence, Source
+from stppcheck.spec.contract import Contexts, EventSequence, Source
 from stppcheck.spec.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -36,7 +37,7 @@ def mean_score(preset, sequences):
 
 def test_uniform_on_a_catalogue_has_a_closed_form():
     source = Source("a", REGION, {"magnitude": 2.0})
-    marks = {"magnitude": [9.0, 2.25, 2.75], "depth": [1.0, 2.0, 3.0]}
+    marks = {"magnitude": [2.5, 2.1234567, 2.8765433], "depth": [1.0, 2.0, 3.0]}
     train = [
         events([-5, 1, 4], (0, 6), [[0.5, 1.5]] * 3, source, **marks),
         events([], (6, 10), np.empty((0, 2)), source),
@@ -44,7 +45,7 @@ def test_uniform_on_a_catalogue_has_a_closed_form():
     preset = load_preset("uniform", train)
     assert preset.space.describe()["marks"] == {"magnitude": (2.0, np.inf)}
     assert preset.adapter.parameters == pytest.approx(
-        {"rate": 0.2, "area": 3, "mean magnitude": 2.5, "b_value": 2 / np.log(10)}
+        {"rate": 0.2, "area": 3, "b of magnitude": 2 / np.log(10), "cut of magnitude": 2}
     )
     test = events([20, 27], None, [[2, 1]] * 2, magnitude=[3.0, 4.0])
     assert mean_score(preset, [test]) == pytest.approx(np.log(0.2 / 3 / 0.5) - 0.2 * 7 - 2 / 0.5)
@@ -66,7 +67,7 @@ def test_without_windows_the_watch_runs_from_first_event_to_last():
     ],
 )
 def test_classes_come_from_the_data(name, values, declared):
-    train = [events([0, 1, 2], kind=values, window_start=[7.5] * 3)]
+    train = [events([0, 1, 2], kind=values)]
     preset = load_preset(name, train)
     assert preset.space.describe()["marks"] == {"kind": declared}
     assert np.isfinite(mean_score(preset, train))
@@ -91,9 +92,29 @@ def test_a_plateau_leaves_each_tail_the_chance_of_a_new_extreme():
     assert masses == pytest.approx([1 / 5, 3 / 5, 1 / 5])
 
 
-def test_an_unrecorded_cut_is_a_round_number():
-    preset = load_preset("uniform", [events([0, 1, 2], magnitude=[2.5003, 2.9, 3.7])])
-    assert preset.space.marks[0].low == 2.5
+@pytest.mark.parametrize("cuts", [{}, {"magnitude": 2.5}])
+def test_the_baselines_forecast_what_etas_does(cuts):
+    train = [events([0, 1, 2], source=Source("a", None, cuts), magnitude=[2.5, 2.9, 3.7])]
+    presets = [load_preset(name, train) for name in ("etas", "uniform", "multivariate")]
+    query = Contexts.of(presets[0].examples), np.ones(1), np.array([[[2.46], [2.5], [8.0]]])
+    for each in presets[1:]:
+        assert each.space == presets[0].space
+        assert each.mark_log_density(*query) == pytest.approx(presets[0].mark_log_density(*query))
+
+
+@pytest.mark.parametrize("name", ["poisson", "hawkes"])
+def test_the_planar_baselines_count_the_time_that_was_watched(name):
+    truth = Hawkes()
+    paths = simulate(truth, (0, 0), [150] * 200)
+    train = [replace(each[each.times < 45], window=(30, 45)) for each in paths]
+    train += [events([], (0, 1e-9), np.empty((0, 2)))]
+    model = load_preset(name, train).adapter
+    if name == "poisson":
+        assert model.rate == pytest.approx(sum((each.times >= 30).sum() for each in train) / 3000)
+    else:
+        assert (model.rate, model.branching) == pytest.approx(
+            (truth.rate, truth.branching), rel=0.12
+        )
 
 
 @BASELINES
@@ -102,7 +123,7 @@ def test_an_unrecorded_cut_is_a_round_number():
     [
         ([events([], (0, 1))], "at least one event"),
         ([events([1]), events([2])], "two events"),
-        ([events([0, 1], magnitude=[np.nan, 3.0])], "event 1 .* magnitude is nan"),
+        ([events([0, 1, 2], magnitude=[np.nan, 3.0, 4.0])], "event 1 .* magnitude is nan"),
         ([events([0, 1], None, np.eye(2), Source("a", each)) for each in (REGION, None)], "region"),
     ],
 )
