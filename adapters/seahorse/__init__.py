@@ -1,4 +1,4 @@
-"""Seahorse's models as adapters: `seahorse:RUN_DIR` and `seahorse:PRESET`.
+"""Seahorse's models as adapters: `seahorse:RUN_DIR` and `seahorse:PRESET`, with any `+SAMPLER`.
 
 Units and shapes are converted; a model is never repaired. `docs/seahorse.md` is the guide.
 """
@@ -9,7 +9,8 @@ import seahorse
 
 from stppcheck.adapters.seahorse.families import adapt
 from stppcheck.adapters.seahorse.fitting import Untrained
-from stppcheck.adapters.seahorse.run import Run, config_file, usable_device
+from stppcheck.adapters.seahorse.run import REGISTER, SavedRun, config_file, usable_device
+from stppcheck.adapters.seahorse.samplers import SAMPLERS
 from stppcheck.spec.errors import InputError, unknown
 
 # The routes to its models are internal, so they hold for one minor version.
@@ -26,6 +27,8 @@ def open_adapter(target: str, device: str | None = None) -> object:
         )
     from seahorse.models.configs import ConfigRegistry
 
+    sampler = next((each for each in SAMPLERS if target.endswith(f"+{each}")), None)
+    target = target.removesuffix(f"+{sampler}")
     presets, path = ConfigRegistry.accepted_preset_names(), Path(target).expanduser()
     if target in presets and config_file(path):
         raise InputError(
@@ -33,12 +36,14 @@ def open_adapter(target: str, device: str | None = None) -> object:
             f"Say seahorse:./{target} for the run, or rename it to fit the preset."
         )
     if target in presets:
-        return Untrained(target, usable_device(device))
+        return Untrained(target, sampler, usable_device(device))
     if target and path.is_dir():
-        return adapt(Run.read(_only_run(path), usable_device(device)))
+        return adapt(SavedRun.read(_only_run(path), usable_device(device)), sampler)
     if path.name != target or path.exists():
         raise InputError(f"seahorse:{target} is not a directory. Name a run directory or a preset.")
-    raise unknown("Seahorse preset or run directory", target, presets)
+    if "+" in target:
+        raise unknown("Seahorse sampler", target.rpartition("+")[2], SAMPLERS)
+    raise InputError(f"{unknown('Seahorse preset or run directory', target, presets)} {REGISTER}")
 
 
 def _only_run(directory: Path) -> Path:

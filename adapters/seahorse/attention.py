@@ -8,14 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
-from numpy.random import Generator
 from torch import Tensor
 
-from stppcheck.adapters.seahorse.neural import FlowLaw, NeuralFlow
+from stppcheck.adapters.seahorse.neural import FlowEvent, NeuralFlow
 from stppcheck.adapters.seahorse.run import array, seeded
 from stppcheck.reference_impl.batches import blocks
 from stppcheck.spec.contract import Floats, Ints
@@ -26,10 +24,10 @@ TOKEN_PAIRS = 1 << 17
 
 
 @dataclass(frozen=True)
-class AttentionLaw(FlowLaw):
+class AttentionEvent(FlowEvent):
     def log_density(self, tau: Floats, points: Floats) -> Floats:
         density = np.empty(points.shape[:2])
-        for cells, past, tokens in self._batches(tau[:, None], points):
+        for cells, past, tokens in self._batches(tau, points):
             with seeded(self.run.device):
                 scores = self._decoder.sequence_logprob(
                     event_times=tokens[..., 0],
@@ -39,42 +37,16 @@ class AttentionLaw(FlowLaw):
             density[cells] = array(scores[:, past:])
         return density
 
-    def _invert(self, tau: Floats, n: int, rng: Generator) -> Any:
-        noise = rng.standard_normal((len(tau), tau.shape[1] * n, 2))
-        places, density = np.empty(noise.shape), -(noise**2).sum(axis=-1) / 2 - np.log(2 * np.pi)
-        for cells, past, tokens in self._batches(tau, noise):
-            drawn, change = self._from_noise(tokens.transpose(0, 1), past)
-            places[cells] = array(drawn.transpose(0, 1))
-            density[cells] += array(change.T)
-        return places, density
-
-    def _from_noise(self, tokens: Tensor, past: int) -> tuple[Tensor, Tensor]:
-        """Tokens (S, B, 3 + H), with noise for the places after `past`: draws and log-Jacobians."""
-        decoder, times = self._decoder, tokens[..., 0]
-        start = torch.full_like(times, decoder.time_offset)
-        clock = decoder.t_embedding(times) / decoder.t_embedding_dim**0.5
-        state = torch.cat([tokens[..., 1:], clock], dim=-1)
-        known = state[past:, :, -decoder.aux_hidden_dim - decoder.t_embedding_dim :]
-        mean, log_scale = decoder.base_dist_params(known).chunk(2, dim=-1)
-        base = mean + log_scale.exp() * state[past:, :, :2]
-        state[past:, :, :2], first = _solve(decoder.base_cnf, 0 * start[past:], start[past:], base)
-        # The history moves with the draws, so it is first carried to their end of the flow.
-        decoder.odefunc.set_shape(state[:past].shape)
-        state[:past], _ = _solve(decoder.cnf, (start + times)[:past], start[:past], state[:past])
-        decoder.odefunc.set_shape(state.shape)
-        state, second = _solve(decoder.cnf, start, start + times, state)
-        return state[past:, :, :2], first + second[past:] - log_scale.sum(dim=-1)
-
     def _batches(
         self, tau: Floats, points: Floats
     ) -> Iterator[tuple[tuple[Ints, Ints], int, Tensor]]:
         """Cells of the points (R, M, 2), a length of history, and tokens (B, S, 3 + H) for them.
 
-        The waits (R, G) are spread evenly over the M points. The mask is ours until the end.
+        The attention mask is ours until the end.
         """
         count, width = points.shape[1], min(points.shape[1], SHARING)
-        times, hidden = self.now[:, None, None] + tau[:, :, None], self.hidden_at(tau)
-        times, hidden = (each.repeat(count // tau.shape[1], axis=1) for each in (times, hidden))
+        times, hidden = (self.now + tau)[:, None, None], self.hidden_at(tau[:, None])
+        times, hidden = (each.repeat(count, axis=1) for each in (times, hidden))
         queries = np.dstack([times, points, hidden])
         groups = np.arange(-(-count // width) * width).clip(max=count - 1).reshape(-1, width)
         attention = self._decoder.odefunc
@@ -95,13 +67,5 @@ def _mask(steps: int, past: int) -> Tensor:
     return torch.where((seen == token) | ((seen < token) & (seen < past)), 0.0, -1e12)
 
 
-def _solve(flow: Any, start: Tensor, end: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
-    from seahorse.evaluation.v1.families.neural_flows import _cnf_solve
-
-    ends = start.flatten(), end.flatten()
-    moved, change = _cnf_solve(flow, *ends, state.flatten(0, 1), 0 * ends[0], flow.tol)
-    return moved.view(state.shape), change.view(start.shape)
-
-
 class AttentiveFlow(NeuralFlow):
-    flow = AttentionLaw
+    flow = AttentionEvent

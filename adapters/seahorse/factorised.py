@@ -3,32 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.random import Generator
 
-from stppcheck.adapters.seahorse import clocks, mixture
-from stppcheck.adapters.seahorse.clocks import positive
-from stppcheck.adapters.seahorse.conditional import Conditional
-from stppcheck.adapters.seahorse.law import Law, Timing, prepend
-from stppcheck.adapters.seahorse.run import Run, Units, array, seeded
+from stppcheck.adapters.seahorse.formulas import Formulas, OwnIntensity
+from stppcheck.adapters.seahorse.next_event import NextEvent, NextWait
+from stppcheck.adapters.seahorse.run import SavedRun, Units, array, seeded
+from stppcheck.adapters.seahorse.temporal import ages_of, next_wait, positive
 from stppcheck.spec.contract import Contexts, EventSequence, Floats
 
 
 @dataclass(frozen=True)
-class Product(Law):
-    clock: Timing
+class Product(NextEvent):
+    wait: NextWait
 
-    def rate(self, tau: Floats) -> Floats:
-        return self.clock.rate(tau)
+    def ground(self, tau: Floats) -> Floats:
+        return self.wait.ground(tau)
 
-    def hazard(self, tau: Floats) -> Floats:
-        return self.clock.hazard(tau)
-
-    def waits(self, levels: Floats) -> Floats:
-        return self.clock.waits(levels)
+    def compensator(self, tau: Floats) -> Floats:
+        return self.wait.compensator(tau)
 
 
 @dataclass(frozen=True)
@@ -40,82 +34,44 @@ class NearPastEvents(Product):
     decay: float
     scale: float
 
-    def log_density(self, tau: Floats, points: Floats) -> Floats:
-        return mixture.log_density(-self.decay * self.ages, self.centres, self._scales, points)
-
-    def places(self, tau: Floats, n: int, rng: Generator) -> Floats:
-        weights = -self.decay * self.ages[:, None]
-        drawn = mixture.draw(weights, self.centres, self._scales, tau.shape[1] * n, rng)
-        return drawn.reshape(*tau.shape, n, 2)
-
-    def then(self, waits: Floats, places: Floats) -> Self:
-        ages, centres = prepend(0.0, self.ages + waits[:, None]), prepend(places, self.centres)
-        return replace(self, clock=self.clock.then(waits, places), ages=ages, centres=centres)
-
-    @property
-    def _scales(self) -> Floats:
-        return np.full((1, 1, 2), self.scale)
+    def mixture(self, tau: Floats) -> tuple[Floats, Floats, Floats]:
+        scales = np.full((1, 1, 1, 2), self.scale)
+        return -self.decay * self.ages[:, None], self.centres[:, None], scales
 
 
 @dataclass(frozen=True)
 class IndependentFlow(Product):
     """A continuous flow that knows the time `now` (R,) of the last event, and no more."""
 
-    run: Run
+    run: SavedRun
     now: Floats
 
     def log_density(self, tau: Floats, points: Floats) -> Floats:
+        flow = self.run.model.event_model.spatial_model
         times = self.run.tensor(np.repeat(self.now + tau, points.shape[1]))
         with seeded(self.run.device):
-            density = self._flow.log_spatial_density_at(times, self.run.tensor(points).view(-1, 2))
+            density = flow.log_spatial_density_at(times, self.run.tensor(points).view(-1, 2))
         return array(density).reshape(points.shape[:2])
 
-    def places(self, tau: Floats, n: int, rng: Generator) -> Floats:
-        return self._invert(tau, n, rng)[0].reshape(*tau.shape, n, 2)
 
-    def tracked_places(self, tau: Floats, n: int, rng: Generator) -> tuple[Floats, Floats]:
-        places, density = self._invert(tau[:, None], n, rng)
-        return places.reshape(-1, n, 2), density.reshape(-1, n)
-
-    def then(self, waits: Floats, places: Floats) -> Self:
-        return replace(self, clock=self.clock.then(waits, places), now=self.now + waits)
-
-    @property
-    def _flow(self) -> Any:
-        return self.run.model.event_model.spatial_model
-
-    def _invert(self, tau: Floats, n: int, rng: Generator) -> tuple[Floats, Floats]:
-        """Base draws carried to the data's end of the flow, with their log-densities."""
-        flow, times = self._flow, np.repeat(self.now[:, None] + tau, n)
-        noise, log_scale = rng.standard_normal((len(times), 2)), array(flow.z_logstd)
-        base = array(flow.z_mean) + np.exp(log_scale) * noise
-        density = (-(noise**2) / 2 - log_scale).sum(axis=1) - np.log(2 * np.pi)
-        zero = np.zeros_like(times)
-        offset = zero + flow.time_offset
-        ends = (offset, zero) if flow.squash_time else (zero, times + offset)
-        with seeded(self.run.device):
-            places, density = flow.cnf.integrate(*map(self.run.tensor, (*ends, base, density)))
-        return array(places), array(density)
-
-
-class Factorised(Conditional):
+class Factorised(Formulas, OwnIntensity):
     PROCESSES = (
         *("HomogeneousPoissonProcess", "HawkesProcess", "SelfCorrectingProcess"),
         *("RMTPPTemporalProcess", "THPTemporalProcess"),
     )
     SPACES = ("GaussianMixtureSpatialModel", "IndependentCNF")
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: SavedRun) -> None:
         super().__init__(run)
-        self.process = self.model.event_model.temporal_model
-        self.space = self.model.event_model.spatial_model
-        self.kind = type(self.process).__name__
+        process = self.model.event_model.temporal_model
+        self.spatial = self.model.event_model.spatial_model
         if transform := self.model.state_model._input_transform_spec:
             self.units = Units.standardised(transform)
-        self.defective = self.kind == "RMTPPTemporalProcess"
-        if self.kind == "THPTemporalProcess":
-            self.nll_kind, self.defective = "numerical_quadrature", bool(self.process.beta < 0)
-        self.flow = type(self.space).__name__ == "IndependentCNF"
+        self.defective = type(process).__name__ == "RMTPPTemporalProcess"
+        if type(process).__name__ == "THPTemporalProcess":
+            self.nll_kind, self.defective = "numerical_quadrature", bool(process.beta < 0)
+        self.flow = type(self.spatial).__name__ == "IndependentCNF"
+        self.samplers = () if self.flow else ("run_eval", "predict_next")
         if self.flow:
             self.nll_kind, self.expensive, self.breadth = "exact_ode", True, 256
             self.spatial_sampler = "exact_inverse_flow"
@@ -125,32 +81,12 @@ class Factorised(Conditional):
             raise NotImplementedError("this model's loss runs to a fixed time")
         return super().total_log_prob(sequences)
 
-    def law(self, contexts: Contexts) -> Law:
+    def next_event(self, contexts: Contexts) -> NextEvent:
         history = self.model.state_model.encode_history(**self.run.batch(contexts.sequences))
         times = array(history.payload["times"] - history.payload["times"][:, :1])
-        now, ages = times[contexts.row, contexts.last], clocks.ages_of(times, contexts)
-        clock = self._clock(contexts, times, now, ages)
+        wait = next_wait(self.run, times, contexts)
         if self.flow:
-            return IndependentFlow(clock, self.run, now)
+            return IndependentFlow(wait, self.run, times[contexts.row, contexts.last])
         centres = array(history.payload["locations"])[contexts.row]
-        decay, scale = positive(self.space.log_tau), positive(self.space.log_sigma_kernel)
-        return NearPastEvents(clock, ages, centres, decay, scale)
-
-    def _clock(self, contexts: Contexts, times: Floats, now: Floats, ages: Floats) -> Timing:
-        process, run, row, last = self.process, self.run, contexts.row, contexts.last
-        match self.kind:
-            case "HomogeneousPoissonProcess":
-                return clocks.Hawkes.of(positive(process.log_lambda), 0.0, 1.0, ages)
-            case "HawkesProcess":
-                base, jump, decay = map(
-                    positive, (process.log_mu, process.log_alpha, process.log_beta)
-                )
-                return clocks.Hawkes.of(base, jump, decay, ages)
-            case "SelfCorrectingProcess":
-                growth, drop = positive(process.log_mu), positive(process.log_beta)
-                level = growth * now - drop * (last + 1)
-                return clocks.SelfCorrecting(level[:, None], growth, drop)
-            case "RMTPPTemporalProcess":
-                return clocks.Rmtpp.of(run, clocks.encode(run, times, row, last))
-        level = array(process.f(clocks.encode(run, times, row, last)))
-        return clocks.Thp(run, level, times[row], last)
+        decay, scale = positive(self.spatial.log_tau), positive(self.spatial.log_sigma_kernel)
+        return NearPastEvents(wait, ages_of(times, contexts), centres, decay, scale)

@@ -1,51 +1,60 @@
 """Which adapter serves a trained model: decided by its parts, so a preset's name never matters."""
 
 from stppcheck.adapters.seahorse.attention import AttentiveFlow
+from stppcheck.adapters.seahorse.dnsk import Dnsk
 from stppcheck.adapters.seahorse.factorised import Factorised
-from stppcheck.adapters.seahorse.neural import NeuralClock, NeuralFlow, Njsde
+from stppcheck.adapters.seahorse.generative import Generative, native_preset
+from stppcheck.adapters.seahorse.neural import Neural, NeuralFlow, Njsde
 from stppcheck.adapters.seahorse.nsmpp import Nsmpp
 from stppcheck.adapters.seahorse.parametric import GaussianHawkes
-from stppcheck.adapters.seahorse.run import Run
-from stppcheck.adapters.seahorse.sampler import Sampler
+from stppcheck.adapters.seahorse.run import SavedRun
 from stppcheck.adapters.seahorse.statistical import Hawkes, Poisson
 from stppcheck.adapters.seahorse.trained import Trained, Unknown
 from stppcheck.adapters.seahorse.windowed import Auto, Deep
 
 
-def adapt(run: Run) -> Trained:
-    events = getattr(run.model, "event_model", run.model)
+def adapt(run: SavedRun, sampler: str | None = None) -> Trained:
+    """With the named sampler, or else the first that Seahorse has for the model."""
+    adapter = _family(getattr(run.model, "event_model", run.model))(run)
+    if sampler:
+        adapter.draw_with(sampler)
+    return adapter
+
+
+def _family(events: object) -> type[Trained]:
     parts = ("temporal_model", "spatial_model", "spatial_decoder")
-    match [
-        _name(events),
-        *(_name(getattr(events, each)) for each in parts if hasattr(events, each)),
-    ]:
+    match [_name(events), *(_name(getattr(events, x)) for x in parts if hasattr(events, x))]:
+        case _ if native_preset(events):
+            return Generative
+        case _ if getattr(events, "n_marks", 0):
+            return Unknown
         case ["FactorizedEventModel", process, space] if (
             process in Factorised.PROCESSES and space in Factorised.SPACES
         ):
-            return Factorised(run)
+            return Factorised
         case ["DeepSTPPEventModel"]:
-            return Deep(run)
+            return Deep
         case ["AutoSTPPEventModel"]:
-            return Auto(run)
+            return Auto
         case ["NSMPPDeepBasisEventModel"]:
-            return Nsmpp(run)
+            return Nsmpp
+        case ["DNSKEventModel"]:
+            return Dnsk
         case ["NeuralSTPPEventModel", "ConditionalGMMSpatial"]:
-            return Njsde(run)
+            return Njsde
         case ["NeuralSTPPEventModel", "NeuralJumpCNFSpatial"]:
-            return NeuralFlow(run)
+            return NeuralFlow
         case ["NeuralSTPPEventModel", "NeuralAttnCNFSpatial"]:
-            return AttentiveFlow(run)
+            return AttentiveFlow
         case ["NeuralSTPPEventModel", _]:
-            return NeuralClock(run)
+            return Neural
         case ["StaticGaussianHawkesEventModel" | "GaussianPoissonEventModel"]:
-            return GaussianHawkes(run)
+            return GaussianHawkes
         case ["PoissonSTPP"]:
-            return Poisson(run)
+            return Poisson
         case ["HawkesSTPP"]:
-            return Hawkes(run)
-        case ["SMASHEventModel" | "DiffusionEventModel" | "GLIDEEventModel"]:
-            return Sampler(run)
-    return Unknown(run)
+            return Hawkes
+    return Unknown
 
 
 def _name(part: object) -> str:

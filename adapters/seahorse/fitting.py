@@ -19,8 +19,7 @@ import torch
 from numpy.random import Generator
 
 from stppcheck.adapters.seahorse.families import adapt
-from stppcheck.adapters.seahorse.run import Run, quietly
-from stppcheck.adapters.seahorse.statistical import observed
+from stppcheck.adapters.seahorse.run import SavedRun, quietly, record
 from stppcheck.reference_impl.data import unit_examples
 from stppcheck.spec.contract import EventSequence
 from stppcheck.spec.space import Space
@@ -59,15 +58,15 @@ ODE_EVENTS = 12
 class Untrained:
     """Once it is fitted, it stands for the trained model's adapter."""
 
-    def __init__(self, preset: str, device: torch.device) -> None:
-        self._preset, self._device = preset, device
+    def __init__(self, preset: str, sampler: str | None, device: torch.device) -> None:
+        self._preset, self._sampler, self._device = preset, sampler, device
         self.examples = _aftershocks()
 
     def fit(self, train: Sequence[EventSequence], rng: Generator) -> None:
         folder = Path(mkdtemp(prefix="stppcheck-"))
         weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
         train_tiny(self._preset, train, int(rng.integers(2**31)), self._device, folder)
-        self._trained = adapt(Run.read(folder, self._device))
+        self._trained = adapt(SavedRun.read(folder, self._device), self._sampler)
         self.examples = list(train)
 
     def __getattr__(self, name: str) -> Any:
@@ -96,7 +95,7 @@ def train_tiny(
         runner = STPPRunner.from_config_source(
             preset, None, cli_values=values, override_list=overrides.split()
         )
-        runner.fit([observed(each) for each in train], [observed(max(train, key=len))])
+        runner.fit([record(each) for each in train], [record(max(train, key=len))])
         # The same seed gives the same files, and so the same hash in a certificate.
         runner.config.logging.out_dir = "."
         runner.save(folder)

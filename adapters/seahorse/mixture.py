@@ -1,9 +1,7 @@
 """Mixtures of Gaussians with diagonal covariance, one mixture for each history."""
 
 import numpy as np
-from numpy.random import Generator
 
-from stppcheck.adapters.seahorse.law import choose, grids
 from stppcheck.reference_impl.batches import blocks
 from stppcheck.spec.contract import Floats
 
@@ -26,6 +24,19 @@ def log_density(log_weights: Floats, means: Floats, scales: Floats, points: Floa
         if density.min() > FLOOR:
             return density
     return _at_points(peaks, means, scales, points)
+
+
+def grids(points: Floats) -> tuple[Floats, Floats]:
+    """Points (R, M, 2) as P grids: x (R, P, A) and y (R, P, B), with M = P · A · B.
+
+    Scattered points are M grids of one point. Work on a real grid separates by axis.
+    """
+    height = int(np.argmax(points[0, :, 0] != points[0, 0, 0]))
+    if height > 1 and points.shape[1] % height == 0:
+        x, y = np.moveaxis(points.reshape(len(points), -1, height, 2), -1, 0)
+        if (x == x[:, :, :1]).all() and (y == y[:, :1]).all():
+            return x[:, None, :, 0], y[:, :1]
+    return points[:, :, :1], points[:, :, 1:]
 
 
 def _on_grid(peaks: Floats, means: Floats, scales: Floats, x: Floats, y: Floats) -> Floats:
@@ -53,14 +64,6 @@ def _at_points(peaks: Floats, means: Floats, scales: Floats, points: Floats) -> 
         for part in blocks(density.shape[1], count, TERMS):
             density[rows, part] = _log_sum_exp(slopes[rows, :count] @ features[rows, :, part])
     return density
-
-
-def draw(log_weights: Floats, means: Floats, scales: Floats, n: int, rng: Generator) -> Floats:
-    """Weights (R, G, C), means and scales (R, C, 2) → (R, G, n, 2)."""
-    chosen = choose(np.exp(log_weights - log_weights.max(axis=-1, keepdims=True)), n, rng)
-    index = np.arange(len(chosen))[:, None, None], chosen
-    noise = rng.standard_normal((*chosen.shape, 2))
-    return np.asarray(means[index] + np.broadcast_to(scales, means.shape)[index] * noise)
 
 
 def _log_sum_exp(terms: Floats) -> Floats:

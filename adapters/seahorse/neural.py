@@ -4,45 +4,41 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import torch
-from numpy.random import Generator
 
-from stppcheck.adapters.seahorse.conditional import REMEMBERED, Conditional
-from stppcheck.adapters.seahorse.law import Law, Timing, choose
-from stppcheck.adapters.seahorse.marching import first_passage, states_at
-from stppcheck.adapters.seahorse.run import INPUTS, Run, Units, array, seeded
+from stppcheck.adapters.seahorse.formulas import REMEMBERED, Formulas
+from stppcheck.adapters.seahorse.next_event import CERTAIN, NextEvent
+from stppcheck.adapters.seahorse.ode import levels_off, states_at
+from stppcheck.adapters.seahorse.run import INPUTS, SavedRun, Units, array, seeded
 from stppcheck.adapters.seahorse.shortcuts import inspect_layers_once
 from stppcheck.spec.contract import Contexts, EventSequence, Floats, Ints
 
 
 @dataclass(frozen=True)
-class Dynamics(Timing):
+class Dynamics(NextEvent):
     """`hidden` (R, H) is the state just after the last event, which came at `now` (R,)."""
 
-    run: Run
+    run: SavedRun
     now: Floats
     hidden: Floats
 
     def derivative(self, tau: Floats, state: Floats) -> Floats:
         """Of (Λ, hidden state)."""
         time, hidden = self.run.tensor(self.now + tau), self.run.tensor(state[:, 1:])
-        rate, drift = self._core.ode_solver.func(time, (None, hidden))
-        return array(torch.cat([rate[:, None], drift], dim=1))
+        ground, drift = self._core.ode_solver.func(time, (None, hidden))
+        return array(torch.cat([ground[:, None], drift], dim=1))
 
     def hidden_at(self, tau: Floats) -> Floats:
-        return states_at(self, self._initial, tau, slice(1, None))
+        return states_at(self, self.initial, tau, slice(1, None))
 
-    def rate(self, tau: Floats) -> Floats:
+    def ground(self, tau: Floats) -> Floats:
         return array(self._core.get_intensity(self.run.tensor(self.hidden_at(tau))))[:, :, 0]
 
-    def hazard(self, tau: Floats) -> Floats:
-        return states_at(self, self._initial, tau, slice(1))[:, :, 0]
-
-    def waits(self, levels: Floats) -> Floats:
-        return first_passage(self, self._initial, levels)
+    def compensator(self, tau: Floats) -> Floats:
+        return states_at(self, self.initial, tau, slice(1))[:, :, 0]
 
     def jump(self, waits: Floats, places: Floats) -> tuple[Floats, Floats]:
         """The hidden state just before and just after one more event."""
@@ -60,50 +56,28 @@ class Dynamics(Timing):
         return self.run.model.event_model.spatial_decoder
 
     @property
-    def _initial(self) -> Floats:
+    def initial(self) -> Floats:
         return np.column_stack([np.zeros(len(self.now)), self.hidden])
 
 
 @dataclass(frozen=True)
-class Placeless(Dynamics, Law):
-    def log_density(self, tau: Floats, points: Floats) -> Floats:
-        raise NotImplementedError
-
-    def places(self, tau: Floats, n: int, rng: Generator) -> Floats:
-        raise NotImplementedError
-
-
-@dataclass(frozen=True)
-class NjsdeLaw(Dynamics, Law):
+class NjsdeEvent(Dynamics):
     """Given the hidden state at the wait, each coordinate is a mixture of Gaussians."""
 
-    def log_density(self, tau: Floats, points: Floats) -> Floats:
-        logits, means, log_scales = self._mixtures(tau[:, None])
-        scores = (torch.from_numpy(points)[..., None] - means) / log_scales.exp()
-        terms = logits.log_softmax(-1) - log_scales - scores**2 / 2
-        return array(terms.logsumexp(-1).sum(-1)) - float(np.log(2 * np.pi))
-
-    def places(self, tau: Floats, n: int, rng: Generator) -> Floats:
-        logits, means, log_scales = self._mixtures(tau)
-        chosen = torch.from_numpy(choose(logits.softmax(-1).numpy(), n, rng))
-        noise = torch.from_numpy(rng.standard_normal(chosen.shape))
-        return array(means.gather(-1, chosen) + log_scales.gather(-1, chosen).exp() * noise).mT
-
-    def then(self, waits: Floats, places: Floats) -> Self:
-        return replace(self, now=self.now + waits, hidden=self.jump(waits, places)[1])
-
-    def _mixtures(self, tau: Floats) -> tuple[torch.Tensor, ...]:
-        """Logits, means and log scales, each (R, G, 2, components)."""
+    def mixture(self, tau: Floats) -> tuple[Floats, Floats, Floats]:
+        """Each of x's Gaussians with each of y's."""
         columns = slice(-self._decoder.aux_hidden_dim, None)
-        hidden = self.run.tensor(states_at(self, self._initial, tau, columns))
+        hidden = self.run.tensor(states_at(self, self.initial, tau, columns))
         parts = torch.split(hidden.flatten(0, 1), INPUTS)
-        outputs = torch.cat([self._decoder.gmm_params(each) for each in parts])
-        return tuple(outputs.cpu().double().view(*tau.shape, 2, 3, -1).unbind(-2))
+        outputs = array(torch.cat([self._decoder.gmm_params(each) for each in parts]))
+        logits, means, log_scales = np.moveaxis(outputs.reshape(*tau.shape, 2, 3, -1), -2, 0)
+        pairs = np.s_[..., [0, 1], np.argwhere(np.ones(logits.shape[-1:] * 2))]
+        return logits[pairs].sum(axis=-1), means[pairs], np.exp(log_scales)[pairs]
 
 
 @dataclass(frozen=True)
-class FlowLaw(Dynamics, Law):
-    """Places come from Seahorse's own inverse flows, which go through the whole history.
+class FlowEvent(Dynamics):
+    """The density is that of `run_eval`, whose flows go through the whole history.
 
     `events` (R, T, 3 + H) holds each event's time, place and the hidden state just before it.
     A row's last event is repeated to its end.
@@ -113,37 +87,21 @@ class FlowLaw(Dynamics, Law):
     last: Ints
 
     def log_density(self, tau: Floats, points: Floats) -> Floats:
-        flows, history = self._seahorse()
-        with seeded(self.run.device):
-            density: Floats = flows.spatial_logpdf(
-                history, np.arange(len(tau)), self.last, self.now + tau, points
-            )
-        return density
-
-    def places(self, tau: Floats, n: int, rng: Generator) -> Floats:
-        return np.reshape(self._invert(tau, n, rng)[0], (*tau.shape, n, 2))
-
-    def tracked_places(self, tau: Floats, n: int, rng: Generator) -> tuple[Floats, Floats]:
-        places, density = self._invert(tau[:, None], n, rng)
-        return places.reshape(-1, n, 2), density.reshape(-1, n)
-
-    def _invert(self, tau: Floats, n: int, rng: Generator) -> Any:
-        flows, history = self._seahorse()
-        rows, times = np.indices(tau.shape)[0].repeat(n), (self.now[:, None] + tau).repeat(n)
-        with seeded(self.run.device):
-            return flows.sample_space(history, rows, self.last[rows], times, rng)
-
-    def _seahorse(self) -> tuple[Any, Any]:
-        """Its evaluator of flows, set to work in the model's units, and our history in its form."""
         from seahorse.evaluation.v1.families.base import Prepared
         from seahorse.evaluation.v1.families.neural import NeuralAdapter
 
+        # It is set to work in the model's units, on the history as it was encoded here.
         flows = NeuralAdapter(self.run, self.run.device)
         flows.loc_mean, flows.loc_std, flows.log_jac_s = 0.0, 1.0, 0.0
         events = self.run.tensor(self.events[:, : self.last.max() + 1])
         cache = {"t_raw": events[..., 0], "s_norm": events[..., 1:3], "h_pre": events[..., 3:]}
         cache["h_post"] = self.run.tensor(self.hidden)[:, None].expand_as(cache["h_pre"])
-        return flows, Prepared(array(cache["t_raw"]), array(cache["s_norm"]), cache)
+        history = Prepared(array(cache["t_raw"]), array(cache["s_norm"]), cache)
+        with seeded(self.run.device):
+            density: Floats = flows.spatial_logpdf(
+                history, np.arange(len(tau)), self.last, self.now + tau, points
+            )
+        return density
 
 
 @dataclass(slots=True)
@@ -156,13 +114,15 @@ class _Encoded:
     following: dict[tuple[float, ...], _Encoded] = field(default_factory=dict)
 
 
-class Neural(Conditional):
+class Neural(Formulas):
+    """With a spatial decoder that only scores whole sequences, unless a subclass knows more."""
+
     nll_kind = "exact_ode"
     expensive = True
-    own_intensity = False
     breadth = 32
+    event = Dynamics
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: SavedRun) -> None:
         super().__init__(run)
         states = self.model.state_model
         if states._input_transform_spec:
@@ -170,11 +130,16 @@ class Neural(Conditional):
         self.units = replace(self.units, epoch=0.0, duration=1.0)
         inspect_layers_once(self.model)
         self._forget()
-        self.defective = self.dies_out()
+        # Only the weights can tell whether the compensator levels off after some history.
+        dynamics = Neural.next_event(self, Contexts.before_targets(self.examples[:2]))
+        self.defective = levels_off(dynamics, dynamics.initial, CERTAIN)
 
     def clock(self) -> tuple[float, float, float]:
         core = self.model.state_model.temporal_core
         return 0.0, 0.0, 1 / float(core.get_intensity(core._init_state))
+
+    def next_event(self, contexts: Contexts) -> Dynamics:
+        return self.event(self.run, *_latest(self.encode(contexts.sequences), contexts))
 
     def encode(self, sequences: Sequence[EventSequence]) -> list[list[_Encoded]]:
         """Each event's states. Only events with a history not seen before cost any work."""
@@ -202,29 +167,18 @@ class Neural(Conditional):
         self._start, self._remembered = _Encoded(0.0, initial, initial), 0
 
 
-class NeuralClock(Neural):
-    """With a spatial decoder that only scores whole sequences."""
-
-    def law(self, contexts: Contexts) -> Law:
-        return Placeless(self.run, *_latest(self.encode(contexts.sequences), contexts))
-
-
 class Njsde(Neural):
-    def law(self, contexts: Contexts) -> Law:
-        return NjsdeLaw(self.run, *_latest(self.encode(contexts.sequences), contexts))
+    event = NjsdeEvent
+    samplers = ("run_eval",)
 
 
 class NeuralFlow(Neural):
     spatial_sampler = "exact_inverse_flow"
     breadth = 128
-    flow = FlowLaw
+    flow = FlowEvent
+    samplers = ("run_eval",)
 
-    def rollout(
-        self, contexts: Contexts, n: int, horizon: int, rng: Generator
-    ) -> tuple[Floats, Floats]:
-        raise NotImplementedError("each draw goes through the whole history, so nothing is carried")
-
-    def law(self, contexts: Contexts) -> Law:
+    def next_event(self, contexts: Contexts) -> Dynamics:
         paths = self.encode(contexts.sequences)
         events = np.concatenate(
             [

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
-from numpy.random import Generator
 from torch.nn.functional import softplus
 
-from stppcheck.adapters.seahorse.conditional import Conditional
-from stppcheck.adapters.seahorse.law import Law
-from stppcheck.adapters.seahorse.run import Run, array
+from stppcheck.adapters.seahorse.formulas import Formulas, OwnIntensity
+from stppcheck.adapters.seahorse.next_event import NextEvent
+from stppcheck.adapters.seahorse.run import SavedRun, array
 from stppcheck.reference_impl.batches import blocks
 from stppcheck.spec.contract import Contexts, Floats
 
@@ -20,26 +19,24 @@ from stppcheck.spec.contract import Contexts, Floats
 NODES = 24
 # Points of space-time that go through the networks together.
 QUERIES = 1 << 14
-# Rejection sampling starts from this multiple of the largest intensity at the nodes.
-HEADROOM = 1.25
 
 
 @dataclass(frozen=True)
-class NsmppLaw(Law):
+class NsmppEvent(NextEvent):
     """λ(τ, s) = softplus(μ + features(now + τ, s) · memory) + ε.
 
     `memory` (R, F) sums the features of the past events.
     """
 
-    run: Run
+    run: SavedRun
     now: Floats
     memory: Floats
 
-    def rate(self, tau: Floats) -> Floats:
+    def ground(self, tau: Floats) -> Floats:
         nodes, weights = self._rule()
         return self._on_nodes(tau, nodes) @ weights
 
-    def hazard(self, tau: Floats) -> Floats:
+    def compensator(self, tau: Floats) -> Floats:
         """The likelihood's own rule: midpoints in time, and equal weights on a grid in space."""
         nodes, count = array(self._model.support_spatial_grid), self._model.interval_int_res
         sums = [self._on_nodes(tau * (k + 0.5) / count, nodes).sum(axis=-1) for k in range(count)]
@@ -47,38 +44,14 @@ class NsmppLaw(Law):
 
     def log_density(self, tau: Floats, points: Floats) -> Floats:
         joint = self._joint(np.arange(len(tau)), tau, points)
-        return np.log(joint / self.rate(tau[:, None]))
-
-    def places(self, tau: Floats, n: int, rng: Generator) -> Floats:
-        low, high = self._corners()
-        ceilings = HEADROOM * self._on_nodes(tau, self._rule()[0]).max(axis=-1).ravel()
-        places, pending = np.empty((tau.size * n, 2)), np.arange(tau.size * n)
-        while len(pending):
-            cell, tries = pending // n, max(QUERIES // 16 // len(pending), 1)
-            proposals = rng.uniform(low, high, (len(pending), tries, 2))
-            joint = self._joint(cell // tau.shape[1], tau.ravel()[cell], proposals)
-            ratios = joint / ceilings[cell, None]
-            if not (ratios <= 1).all():
-                raise ArithmeticError("the intensity is too sharp in space to be integrated")
-            accepted = rng.random(ratios.shape) < ratios
-            places[pending] = proposals[np.arange(len(pending)), accepted.argmax(axis=1)]
-            pending = pending[~accepted.any(axis=1)]
-        return places.reshape(*tau.shape, n, 2)
-
-    def then(self, waits: Floats, places: Floats) -> Self:
-        now = self.now + waits
-        events = self.run.tensor(np.column_stack([now, places]))
-        return replace(self, now=now, memory=self.memory + _imprint(self._model.kernel, events))
+        return np.log(joint / self.ground(tau[:, None]))
 
     @property
     def _model(self) -> Any:
         return self.run.model.event_model
 
-    def _corners(self) -> tuple[Floats, Floats]:
-        return array(self._model.support_space_min), array(self._model.support_space_max)
-
     def _rule(self) -> tuple[Floats, Floats]:
-        low, high = self._corners()
+        low, high = array(self._model.support_space_min), array(self._model.support_space_max)
         return low + (high - low) * _SQUARE, np.prod(high - low) * _WEIGHTS
 
     def _on_nodes(self, tau: Floats, nodes: Floats) -> Floats:
@@ -112,12 +85,13 @@ def _unit_square_rule() -> tuple[Floats, Floats]:
 _SQUARE, _WEIGHTS = _unit_square_rule()
 
 
-class Nsmpp(Conditional):
+class Nsmpp(Formulas, OwnIntensity):
     nll_kind = "numerical_quadrature"
     expensive = True
+    samplers = ("run_eval",)
     breadth = NODES**2
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: SavedRun) -> None:
         super().__init__(run)
         box = self.model.event_model.support_space_min, self.model.event_model.support_space_max
         self.domain = self.units.box(*map(array, box))
@@ -127,8 +101,8 @@ class Nsmpp(Conditional):
         start, end = self.units.epoch + self.units.duration * grid[[0, -1]]
         return start, 0.0, (end - start) / 100
 
-    def law(self, contexts: Contexts) -> Law:
+    def next_event(self, contexts: Contexts) -> NextEvent:
         history = self.model.state_model.encode_history(**self.run.batch(contexts.sequences))
         events, index = history.payload["event_vectors"], (contexts.row, contexts.last)
         memory = np.cumsum(_imprint(self.model.event_model.kernel, events), axis=1)
-        return NsmppLaw(self.run, array(events[:, :, 0])[index], memory[index])
+        return NsmppEvent(self.run, array(events[:, :, 0])[index], memory[index])

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.random import Generator
 
-from stppcheck.adapters.seahorse import clocks, mixture
-from stppcheck.adapters.seahorse.conditional import Conditional
+from stppcheck.adapters.seahorse import temporal
 from stppcheck.adapters.seahorse.factorised import Product
-from stppcheck.adapters.seahorse.law import Law, prepend
-from stppcheck.adapters.seahorse.run import Run, Units, array
+from stppcheck.adapters.seahorse.formulas import Formulas, OwnIntensity
+from stppcheck.adapters.seahorse.next_event import NextEvent
+from stppcheck.adapters.seahorse.run import SavedRun, Units, array
 from stppcheck.spec.contract import Box, Contexts, Floats
 
 
@@ -20,41 +19,27 @@ from stppcheck.spec.contract import Box, Contexts, Floats
 class Offspring(Product):
     """The background and each past event give a Gaussian, weighted by their rates at the wait."""
 
-    clock: clocks.Hawkes
     model: Any
     ages: Floats
     parents: Floats
 
-    def log_density(self, tau: Floats, points: Floats) -> Floats:
-        return mixture.log_density(self._log_rates(tau[:, None])[:, 0], *self._gaussians(), points)
-
-    def places(self, tau: Floats, n: int, rng: Generator) -> Floats:
-        return mixture.draw(self._log_rates(tau), *self._gaussians(), n, rng)
-
-    def then(self, waits: Floats, places: Floats) -> Self:
-        ages, parents = prepend(0.0, self.ages + waits[:, None]), prepend(places, self.parents)
-        return replace(self, clock=self.clock.then(waits, places), ages=ages, parents=parents)
-
-    def _log_rates(self, tau: Floats) -> Floats:
-        lags = self.ages[:, None] + tau[:, :, None]
-        triggered = np.log(self.clock.jump) - self.clock.decay[:, None] * lags
-        return np.dstack([np.full(tau.shape, np.log(self.clock.base)), triggered])
-
-    def _gaussians(self) -> tuple[Floats, Floats]:
-        means, variances = self.parents, np.ones_like(self.parents)
-        if self.clock.jump:
-            means = means + array(self.model.static_mean)
-            variances *= array(self.model.static_variance)
-        return (
-            prepend(array(self.model.background_mean), means),
-            np.sqrt(prepend(array(self.model.background_variance), variances)),
-        )
+    def mixture(self, tau: Floats) -> tuple[Floats, Floats, Floats]:
+        model = self.model
+        log_weights = np.full((*tau.shape, 1), np.log(float(model.mu)))
+        means = np.broadcast_to(array(model.background_mean), (len(tau), 1, 2))
+        variances = array(model.background_variance)[None]
+        if model.eta > 0:
+            decay, lags = float(model.killing_rate), self.ages[:, None] + tau[:, :, None]
+            log_weights = np.dstack([log_weights, np.log(float(model.eta) * decay) - decay * lags])
+            means = np.hstack([means, self.parents + array(model.static_mean)])
+            variances = np.vstack([variances, *[array(model.static_variance)] * lags.shape[2]])
+        return log_weights, means[:, None], np.sqrt(variances)[None, None]
 
 
-class GaussianHawkes(Conditional):
+class GaussianHawkes(Formulas, OwnIntensity):
     breadth = 128
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: SavedRun) -> None:
         super().__init__(run)
         self.events = self.model.event_model
         self.min_history = self.events.min_history
@@ -66,8 +51,8 @@ class GaussianHawkes(Conditional):
         mean, variance = array(self.events.background_mean), array(self.events.background_variance)
         return Units(origin=mean, extent=np.sqrt(variance)).box([-2, -2], [2, 2])
 
-    def law(self, contexts: Contexts) -> Law:
+    def next_event(self, contexts: Contexts) -> NextEvent:
         batch, decay = self.run.batch(contexts.sequences), float(self.events.killing_rate)
-        ages = clocks.ages_of(array(batch["times"]), contexts)
-        clock = clocks.Hawkes.of(float(self.events.mu), float(self.events.eta) * decay, decay, ages)
-        return Offspring(clock, self.events, ages, array(batch["locations"])[contexts.row])
+        ages = temporal.ages_of(array(batch["times"]), contexts)
+        wait = temporal.hawkes(float(self.events.mu), float(self.events.eta) * decay, decay, ages)
+        return Offspring(wait, self.events, ages, array(batch["locations"])[contexts.row])

@@ -13,13 +13,20 @@ from typing import Any
 
 import numpy as np
 import torch
+import yaml
 from torch import Tensor
 
-from stppcheck.spec.contract import Box, EventSequence, Floats
+from stppcheck.spec.contract import Box, EventSequence, Floats, Ints
 from stppcheck.spec.errors import InputError
 
+REGISTER = (
+    "For a preset of your own, name a file that imports it and then sets "
+    "`adapter = stppcheck.adapters.seahorse.open_adapter(PRESET_OR_RUN)`"
+)
 # Rows that go through a network together, few enough to stay in the processor's cache.
 INPUTS = 4096
+# Pairs of events in one forward pass: attention and kernel sums take memory for each pair.
+PAIRS = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -61,8 +68,8 @@ class Units:
 
 
 @dataclass(frozen=True)
-class Run:
-    """`model`, `config` and `norm_stats` are what Seahorse's helpers ask of a runner."""
+class SavedRun:
+    """It has what Seahorse's helpers ask of a runner: all but `device`, `files` and `units`."""
 
     model: Any
     config: Any
@@ -71,7 +78,7 @@ class Run:
     files: tuple[Path, ...]
 
     @classmethod
-    def read(cls, directory: Path, device: torch.device) -> Run:
+    def read(cls, directory: Path, device: torch.device) -> SavedRun:
         try:
             return cls._read(directory.resolve(), device)
         except Exception as error:
@@ -79,11 +86,14 @@ class Run:
             raise InputError(f"{directory} cannot be read as a Seahorse run. {reason}") from None
 
     @classmethod
-    def _read(cls, directory: Path, device: torch.device) -> Run:
+    def _read(cls, directory: Path, device: torch.device) -> SavedRun:
         from seahorse.config import STPPConfig
         from seahorse.models.configs import ConfigRegistry
 
         settings = config_file(directory) or directory / "config.yaml"
+        preset = yaml.safe_load(settings.read_bytes())["model"]["preset"]
+        if preset not in ConfigRegistry.accepted_preset_names():
+            raise LookupError(f"its preset {preset!r} is not registered. {REGISTER}")
         config = STPPConfig.from_yaml(settings, sanitize=False)
         if config.model.spatial_dim != 2:
             raise ValueError(f"its events have {config.model.spatial_dim} coordinates, not 2")
@@ -105,6 +115,10 @@ class Run:
         statistics = statistics.get("norm_stats", statistics)
         return cls(model, config, statistics, device, (settings, checkpoint, report))
 
+    @property
+    def runner_name(self) -> str:
+        return "nnstpp" if hasattr(self.model, "event_model") else "statstpp"
+
     @cached_property
     def units(self) -> Units:
         """The coordinates in which the model takes its input. It may then change them itself."""
@@ -113,22 +127,47 @@ class Run:
     def tensor(self, values: Any) -> Tensor:
         return torch.from_numpy(np.array(values, dtype=np.float32)).to(self.device)
 
-    def batch(self, sequences: Sequence[EventSequence]) -> dict[str, Tensor]:
+    def batch(self, sequences: Sequence[EventSequence], marked: bool = False) -> dict[str, Tensor]:
         """The model's input, padded with zeros and cast to float32 as Seahorse casts it."""
         from seahorse.data.dataset import _strict_float32_times
 
-        lengths = [len(each) for each in sequences]
-        times = np.zeros((len(lengths), max(lengths)))
-        locations = np.zeros((*times.shape, 2))
-        for row, each in enumerate(sequences):
-            native = (each.times - self.units.epoch) / self.units.duration
-            times[row, : len(each)] = _strict_float32_times(native, context="the sequence")
-            locations[row, : len(each)] = each.locations.astype(np.float32)
-        return {
+        lengths = np.array([len(each) for each in sequences])
+        real = np.arange(lengths.max()) < lengths[:, None]
+        times, locations = np.zeros(real.shape), np.zeros((*real.shape, 2), dtype=np.float32)
+        raw = np.concatenate([each.times for each in sequences])
+        times[real] = (raw - self.units.epoch) / self.units.duration
+        locations[real] = np.concatenate([each.locations for each in sequences])
+        tied = real[:, 1:] & (np.diff(times.astype(np.float32)) <= 0)
+        for row in np.flatnonzero(tied.any(axis=1)):
+            events = row, slice(lengths[row])
+            times[events] = _strict_float32_times(times[events], context="the sequence")
+        batch = {
             "times": self.tensor(times),
-            "locations": self.tensor(self.units.native(locations)),
+            "locations": self.tensor(self.units.native(locations.astype(np.float64))),
             "lengths": torch.tensor(lengths, device=self.device),
         }
+        if marked:
+            marks = np.zeros(real.shape)
+            marks[real] = np.concatenate([each.marks["type"] for each in sequences])
+            batch["marks"] = self.tensor(marks).long()
+        return batch
+
+
+def record(sequence: EventSequence) -> dict[str, Any]:
+    """As Seahorse reads it from JSONL, in the shortest window that holds its events strictly."""
+    start, end = np.nextafter(sequence.times[[0, -1]], [-np.inf, np.inf])
+    marks = {"marks": sequence.marks["type"]} if "type" in sequence.marks else {}
+    events = {"times": sequence.times, "locations": sequence.locations, "t0": start, "t1": end}
+    return {**sequence.source.fields, **events, **marks}
+
+
+def longest_first(lengths: Ints, attention: bool = True) -> Iterator[Ints]:
+    """Indices of sequences that go through the model together."""
+    waiting = np.argsort(-lengths, kind="stable")
+    while len(waiting):
+        pairs = lengths[waiting[0]] * (lengths[waiting[0]] if attention else 8)
+        rows, waiting = np.split(waiting, [max(PAIRS // pairs, 1)])
+        yield rows
 
 
 def array(tensor: Tensor) -> Floats:

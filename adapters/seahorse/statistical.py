@@ -4,24 +4,17 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.random import Generator
 
-from stppcheck.adapters.seahorse.clocks import ages_of
-from stppcheck.adapters.seahorse.conditional import REMEMBERED, Conditional
-from stppcheck.adapters.seahorse.law import Law, choose, prepend
-from stppcheck.adapters.seahorse.run import Run, quietly
+from stppcheck.adapters.seahorse.formulas import REMEMBERED, Formulas
+from stppcheck.adapters.seahorse.next_event import NextEvent
+from stppcheck.adapters.seahorse.run import SavedRun, quietly, record
 from stppcheck.adapters.seahorse.shortcuts import tabulate_distances_at_once
+from stppcheck.adapters.seahorse.temporal import ages_of
 from stppcheck.spec.contract import Contexts, EventSequence, Floats
-
-
-def observed(sequence: EventSequence) -> dict[str, Any]:
-    """The sequence in the shortest observation window that holds its events strictly."""
-    start, end = np.nextafter(sequence.times[[0, -1]], [-np.inf, np.inf])
-    return {**vars(sequence), "t0": start, "t1": end}
 
 
 def _corners(model: Any) -> Floats:
@@ -29,22 +22,25 @@ def _corners(model: Any) -> Floats:
 
 
 @dataclass(frozen=True)
-class PoissonLaw(Law):
-    """A rate for each phase of a period, and a probability for each cell of a grid."""
+class PoissonEvent(NextEvent):
+    """A rate for each phase of a period, and a probability for each cell of a grid.
+
+    `now` is on the calendar: a record's `window_start` is added to its times.
+    """
 
     model: Any
     now: Floats
 
-    def rate(self, tau: Floats) -> Floats:
+    def ground(self, tau: Floats) -> Floats:
         return np.asarray(self.model.rates[self.model._phase(self.now[:, None] + tau)])
 
-    def hazard(self, tau: Floats) -> Floats:
-        edges, totals, start = self._cycle()
-        return _periodic(start + tau, edges, totals) - _periodic(start, edges, totals)
-
-    def waits(self, levels: Floats) -> Floats:
-        edges, totals, start = self._cycle()
-        return _periodic(_periodic(start, edges, totals) + levels, totals, edges) - start
+    def compensator(self, tau: Floats) -> Floats:
+        width, rates = self.model._phase_width, self.model.rates
+        edges, totals = width * np.arange(len(rates) + 1), width * np.cumsum([0, *rates])
+        start = (self.now[:, None] - self.model.phase_origin) % edges[-1]
+        cycles, end = np.divmod(start + tau, edges[-1])
+        within = np.interp(end, edges, totals) - np.interp(start, edges, totals)
+        return np.asarray(cycles * totals[-1] + within)
 
     def log_density(self, tau: Floats, points: Floats) -> Floats:
         low, high = _corners(self.model)
@@ -52,44 +48,23 @@ class PoissonLaw(Law):
         cell = np.clip(cells, 0, np.subtract(self.model.grid, 1)) @ [self.model.grid[1], 1]
         return np.asarray(np.log(self.model.probabilities[cell] / self.model._cell_area()))
 
-    def places(self, tau: Floats, n: int, rng: Generator) -> Floats:
-        low, high = _corners(self.model)
-        cell = choose(self.model.probabilities, tau.size * n, rng).reshape(*tau.shape, n)
-        cells = np.stack(np.divmod(cell, self.model.grid[1]), axis=-1)
-        return np.asarray(low + (high - low) * (cells + rng.random(cells.shape)) / self.model.grid)
-
-    def then(self, waits: Floats, places: Floats) -> Self:
-        return replace(self, now=self.now + waits)
-
-    def _cycle(self) -> tuple[Floats, Floats, Floats]:
-        """The phases' edges, the rate's integral up to each, and where `now` is among them."""
-        width, rates = self.model._phase_width, self.model.rates
-        edges = width * np.arange(len(rates) + 1)
-        start = (self.now[:, None] - self.model.phase_origin) % edges[-1]
-        return edges, width * np.cumsum([0, *rates]), start
-
-
-def _periodic(x: Floats, knots: Floats, values: Floats) -> Floats:
-    cycles, rest = np.divmod(x, knots[-1])
-    return np.asarray(cycles * values[-1] + np.interp(rest, knots, values))
-
 
 @dataclass(frozen=True)
-class HawkesLaw(Law):
-    """λ(τ, s) = μ + Σ_j g(age_j + τ) · f(|s − s_j|) · boost_j, with f's `masses` in the box."""
+class HawkesEvent(NextEvent):
+    """λ(τ, s) = μ + Σ_j g(age_j + τ) · f(|s − s_j|), over f's mass in the box if renormalised."""
 
     kernels: Kernels
     ages: Floats
     parents: Floats
     masses: Floats
 
-    def rate(self, tau: Floats) -> Floats:
+    def ground(self, tau: Floats) -> Floats:
         return np.asarray(self._rates(tau).sum(axis=-1))
 
-    def hazard(self, tau: Floats) -> Floats:
+    def compensator(self, tau: Floats) -> Floats:
         """The likelihood's own rule: one Gauss–Legendre panel over the whole wait."""
         nodes, weights = np.polynomial.legendre.leggauss(self.kernels.order)
-        rates = [self.rate(tau * (node + 1) / 2) for node in nodes]
+        rates = [self.ground(tau * (node + 1) / 2) for node in nodes]
         return np.asarray(tau / 2 * np.tensordot(weights, rates, axes=1))
 
     def log_density(self, tau: Floats, points: Floats) -> Floats:
@@ -98,22 +73,6 @@ class HawkesLaw(Law):
         spread = self.kernels.in_space(np.sqrt(x * x + y * y))
         joint = self.kernels.base + np.einsum("rmt,rt->rm", spread, rates[:, 1:] / self.masses)
         return np.asarray(np.log(joint / rates.sum(axis=1, keepdims=True)))
-
-    def places(self, tau: Floats, n: int, rng: Generator) -> Floats:
-        low, high = self.kernels.corners
-        parent = choose(self._rates(tau), n, rng) - 1
-        places, pending = rng.uniform(low, high, (*parent.shape, 2)), np.nonzero(parent >= 0)
-        while len(pending[0]):
-            centres = self.parents[pending[0], parent[pending]]
-            places[pending] = drawn = centres + self.kernels.displacements(centres, rng)
-            outside = ((drawn < low) | (drawn > high)).any(axis=1)
-            pending = tuple(each[outside] for each in pending)
-        return places
-
-    def then(self, waits: Floats, places: Floats) -> Self:
-        ages, parents = prepend(0.0, self.ages + waits[:, None]), prepend(places, self.parents)
-        masses = prepend(self.kernels.masses(places), self.masses)
-        return replace(self, ages=ages, parents=parents, masses=masses)
 
     def _rates(self, tau: Floats) -> Floats:
         """(R, G, 1 + T): the background's rate in the box, and each past event's."""
@@ -133,7 +92,7 @@ class Kernels:
         self.in_time, self.in_space = process.temporal, process.spatial
         self.base, self.renormalised = float(model.parameters[0]), source.components.renormalises
         self.order = model._likelihood(source).order
-        self.corners, self.area = _corners(model), process.domain.volume
+        self.area = process.domain.volume
 
     def masses(self, parents: Floats) -> Floats:
         """(N, 2) → (N,): the share of each parent's kernel that the model finds in the box."""
@@ -145,25 +104,12 @@ class Kernels:
         distances = (np.hypot(*(self.rule.nodes - each).T) for each in parents)
         return np.array([self.in_space(each) @ self.rule.weights for each in distances])
 
-    def displacements(self, parents: Floats, rng: Generator) -> Floats:
-        """Draws from the spatial kernel, no longer than the way to the box's farthest corner."""
-        reach = (abs(self.corners[:, None] - parents).max(axis=0) ** 2).sum(axis=1)
-        shares, angles = rng.random(len(parents)), rng.uniform(0, 2 * np.pi, len(parents))
-        if self.model.spatial == "gaussian":
-            width = 2 * self.model.parameters[-1] ** 2
-            squares = -width * np.log1p(shares * np.expm1(-reach / width))
-        else:
-            width, tail = self.model.parameters[-2] ** 2, self.model.parameters[-1] - 1
-            within = np.expm1(-tail * np.log1p(reach / width))
-            squares = width * np.expm1(-np.log1p(shares * within) / tail)
-        return np.asarray((np.sqrt(squares) * [np.cos(angles), np.sin(angles)]).T)
 
-
-class Statistical(Conditional):
+class Statistical(Formulas):
     precision = "float64"
-    own_intensity = False
+    samplers: tuple[str, ...] = ("predict_next",)
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: SavedRun) -> None:
         super().__init__(run)
         self.domain = self.units.box(*_corners(self.model))
         self._known: dict[bytes, float] = {}
@@ -176,42 +122,48 @@ class Statistical(Conditional):
         """The model scores one event a call, and is not asked twice about the same events."""
         if len(self._known) > REMEMBERED:
             self._known.clear()
-        prefix = hashlib.sha256()
+        prefix = hashlib.sha256(repr(sequence.source.fields).encode())
         for i, event in enumerate(np.column_stack([sequence.times, sequence.locations])):
             prefix.update(event.tobytes())
             if i and prefix.digest() not in self._known:
-                history = {**vars(sequence[:i]), "t0": sequence.times[0]}
+                history = record(sequence[:i]) | {"t1": sequence.times[i - 1]}
                 nll = self.model.next_event_nll(history, event[0], event[1:])
                 self._known[prefix.digest()] = -nll
             yield self._known.get(prefix.digest(), np.nan)
 
     def total_log_prob(self, sequences: Sequence[EventSequence]) -> Floats:
         with quietly(self.run.device):
-            return -np.array([self.model.full_window_nll(observed(each)) for each in sequences])
+            return -np.array([self.model.full_window_nll(record(each)) for each in sequences])
 
 
 class Poisson(Statistical):
     def clock(self) -> tuple[float, float, float]:
         return 0.0, 0.0, 1 / self.model.rates.mean()
 
-    def law(self, contexts: Contexts) -> Law:
-        return PoissonLaw(self.model, contexts.events()[0])
+    def next_event(self, contexts: Contexts) -> NextEvent:
+        from seahorse.models.statistical.core import calendar_offset
+
+        offsets = np.array([calendar_offset(each.source.fields) for each in contexts.sequences])
+        return PoissonEvent(self.model, contexts.events()[0] + offsets[contexts.row])
 
 
 class Hawkes(Statistical):
     breadth = 256
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: SavedRun) -> None:
         super().__init__(run)
         self.kernels = Kernels(self.model)
         tabulate_distances_at_once(self.model)
         if self.model.nll_kind != "exact":
             self.nll_kind = "numerical_quadrature"
+        if self.model.spatial != "gaussian":
+            # Each place is then the end of a Markov chain, and takes half a second.
+            self.samplers = ()
 
     def clock(self) -> tuple[float, float, float]:
         return 0.0, 0.0, 1 / (self.kernels.base * self.kernels.area)
 
-    def law(self, contexts: Contexts) -> Law:
+    def next_event(self, contexts: Contexts) -> NextEvent:
         shape = len(contexts.sequences), contexts.last.max() + 1
         times, parents, masses = np.zeros(shape), np.zeros((*shape, 2)), np.ones(shape)
         for row, each in enumerate(contexts.sequences):
@@ -219,4 +171,4 @@ class Hawkes(Statistical):
             times[events], parents[events] = each.times, each.locations
             masses[events] = self.kernels.masses(each.locations)
         ages = ages_of(times, contexts)
-        return HawkesLaw(self.kernels, ages, parents[contexts.row], masses[contexts.row])
+        return HawkesEvent(self.kernels, ages, parents[contexts.row], masses[contexts.row])

@@ -2,22 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property, partialmethod
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
-from stppcheck.adapters.seahorse.run import Run, Units, array, quietly, seeded
+from stppcheck.adapters.seahorse.run import (
+    SavedRun,
+    Units,
+    array,
+    longest_first,
+    quietly,
+    record,
+    seeded,
+)
+from stppcheck.adapters.seahorse.samplers import SAMPLERS
 from stppcheck.reference_impl.data import unit_examples
 from stppcheck.spec.contract import Box, EventSequence, Floats, Ints, NllKind, Precision
+from stppcheck.spec.errors import InputError
 from stppcheck.spec.space import Space
 
 # Uniform values lie within this many standard deviations of their mean.
 SPREAD = 3**0.5
-# Pairs of events in one forward pass: attention and kernel sums take memory for each pair.
-PAIRS = 1 << 20
 
 
 class Trained:
@@ -29,8 +37,12 @@ class Trained:
     domain: Box | None = None
     defective = False
     expensive = False
+    marks: Mapping[str, Any] = {}
+    slow_sampler = True
+    # Those that are tried, in this order, unless one is named.
+    samplers: tuple[str, ...] = ()
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: SavedRun) -> None:
         self.run = run
         self.model = run.model
         self.model_files = run.files
@@ -41,12 +53,13 @@ class Trained:
     def examples(self) -> list[EventSequence]:
         """Uniform events at the scales of the training data, as far as the run records them."""
         start, shortest, mean = self.clock()
+        space = Space.declared(domain=self.domain or self.region(), marks=self.marks)
         return [
-            EventSequence(
+            each.with_events(
                 start + np.cumsum(shortest + (mean - shortest) * np.diff(each.times, prepend=0)),
                 each.locations,
             )
-            for each in unit_examples(Space(box=self.domain or self.region()))
+            for each in space.unpack(unit_examples(space))
         ]
 
     def clock(self) -> tuple[float, float, float]:
@@ -59,44 +72,72 @@ class Trained:
     def region(self) -> Box:
         return self.units.box([-SPREAD] * 2, [SPREAD] * 2)
 
+    def draw_with(self, sampler: str) -> None:
+        """Uses the sampler of this name, which must serve the model."""
+        self.samplers = (sampler,)
+        if isinstance(self._sampler, str):
+            raise InputError(f"Seahorse's {sampler} cannot draw from {self.name}: {self._sampler}")
+
+    @property
+    def sampler(self) -> str | None:
+        return None if isinstance(self._sampler, str) else self._sampler.name
+
+    @cached_property
+    def _sampler(self) -> Any:
+        """The first that serves, or else why not. Looking takes seconds: it imports Lightning."""
+        refusal = "it has none"
+        for name in self.samplers:
+            try:
+                return SAMPLERS[name](self.run, self.examples, self.min_history)
+            except NotImplementedError as error:
+                refusal = str(error)
+        return refusal
+
+    def _draw(self, method: str, *arguments: Any) -> Any:
+        if not hasattr(self._sampler, method):
+            raise NotImplementedError
+        return getattr(self._sampler, method)(*arguments)
+
+    sample_next: Any = partialmethod(_draw, "sample_next")
+    sample_space = partialmethod(_draw, "sample_space")
+    rollout = partialmethod(_draw, "rollout")
+
     def save(self, directory: Path) -> None:
         from seahorse.runner import STPPRunner
 
         with quietly(self.run.device):
             STPPRunner.load(self.model_files[0].parent).save(directory)
 
-    def load(self, directory: Path) -> Self:
-        return type(self)(Run.read(Path(directory), self.run.device))
+    def load(self, directory: Path) -> Trained:
+        loaded = type(self)(SavedRun.read(Path(directory), self.run.device))
+        loaded.samplers = self.samplers
+        return loaded
 
 
 class Unknown(Trained):
     """Any other preset: the next-event likelihood that Seahorse reports, one sequence at a time."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: SavedRun) -> None:
         super().__init__(run)
         events = self.model.event_model
-        if hasattr(events, "space_min"):
-            self.domain = self.units.box(array(events.space_min), array(events.space_max))
         capabilities = events.capabilities
-        self.scored = capabilities.nll_kind != "none"
+        if capabilities.nll_kind != "exact":
+            raise InputError(
+                f"Seahorse has no exact likelihood for {self.name}, and cannot scale its draws. "
+                "Write an adapter around its sampler: `stppcheck new NAME`"
+            )
         kinds: dict[str, NllKind] = {"ode": "exact_ode", "quadrature": "numerical_quadrature"}
         self.nll_kind = kinds.get(capabilities.nll_path, "exact")
-        if capabilities.nll_kind != "exact":
-            self.nll_kind = "framework_approx"
         self.expensive = self.nll_kind != "exact"
         run.config.training.test_nll_space = "raw"
 
     @cached_property
     def min_history(self) -> int:  # type: ignore[override]
         """The index of the first event that the model scores."""
-        if self.nll_kind == "framework_approx":
-            return 1
         scored = self._report(max(self.examples, key=len))["per_context_scored_mask"]
         return 1 + int(np.argmax(scored))
 
     def log_prob(self, sequences: Sequence[EventSequence]) -> list[Floats]:
-        if not self.scored:
-            raise NotImplementedError
         scores = []
         for each in sequences:
             report = self._report(each)
@@ -108,7 +149,7 @@ class Unknown(Trained):
         from seahorse.evaluation.likelihood import compute_next_event_test_nll
 
         with seeded(self.run.device):
-            return compute_next_event_test_nll(self.run, [vars(sequence)], device=self.run.device)
+            return compute_next_event_test_nll(self.run, [record(sequence)], device=self.run.device)
 
 
 class Forward(Trained):
@@ -133,15 +174,7 @@ class Forward(Trained):
     def _passes(
         self, forward: Any, sequences: Sequence[EventSequence]
     ) -> Iterator[tuple[Ints, dict[str, Any]]]:
-        for rows in batches(np.array([len(each) for each in sequences])):
+        for rows in longest_first(np.array([len(each) for each in sequences])):
             with seeded(self.run.device):
                 output = forward(**self.run.batch([sequences[row] for row in rows]))
             yield rows, output
-
-
-def batches(lengths: Ints) -> Iterator[Ints]:
-    """Indices of sequences that go through the model together, longest first."""
-    waiting = np.argsort(-lengths, kind="stable")
-    while len(waiting):
-        rows, waiting = np.split(waiting, [max(PAIRS // lengths[waiting[0]] ** 2, 1)])
-        yield rows

@@ -1,7 +1,7 @@
 """DeepSTPP and AutoSTPP, which see a window of recent events in min-max scaled units.
 
 Both measure a wait from the shortest gap of their training data, so their compensators are not
-zero at τ = 0. The laws here follow the likelihood in that.
+zero at τ = 0. The formulas here follow the likelihood in that.
 """
 
 from __future__ import annotations
@@ -12,32 +12,27 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from numpy.random import Generator
 
-from stppcheck.adapters.seahorse import mixture, shortcuts
-from stppcheck.adapters.seahorse.clocks import decayed
-from stppcheck.adapters.seahorse.conditional import Conditional
-from stppcheck.adapters.seahorse.law import Law, append, choose, grids
-from stppcheck.adapters.seahorse.marching import solve
-from stppcheck.adapters.seahorse.run import INPUTS, Run, Units, array
+from stppcheck.adapters.seahorse import shortcuts
+from stppcheck.adapters.seahorse.formulas import Formulas, OwnIntensity
+from stppcheck.adapters.seahorse.mixture import grids
+from stppcheck.adapters.seahorse.next_event import CERTAIN, NextEvent
+from stppcheck.adapters.seahorse.run import INPUTS, SavedRun, Units, array
+from stppcheck.adapters.seahorse.temporal import decayed
 from stppcheck.spec.contract import Box, Contexts, Floats
 
 
 @dataclass(frozen=True)
-class Window(Law):
+class Window(NextEvent):
     """`events` (R, L, 3) holds x, y and the gap before each event, less the `shortest` gap."""
 
-    run: Run
+    run: SavedRun
     shortest: float
     events: Floats
 
     @classmethod
     @abstractmethod
-    def of(cls, run: Run, shortest: float, events: Floats) -> Self: ...
-
-    def then(self, waits: Floats, places: Floats) -> Self:
-        newest = np.column_stack([places, waits - self.shortest])
-        return self.of(self.run, self.shortest, append(self.events[:, 1:], newest))
+    def of(cls, run: SavedRun, shortest: float, events: Floats) -> Self: ...
 
 
 def _ages(events: Floats) -> Floats:
@@ -46,7 +41,7 @@ def _ages(events: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class DeepLaw(Window):
+class DeepEvent(Window):
     """λ(τ, s) = Σ_c weight_c · exp(−decay_c · (age_c + τ)) · N(s; centre_c, scale_c)."""
 
     log_weights: Floats
@@ -56,7 +51,7 @@ class DeepLaw(Window):
     scales: Floats
 
     @classmethod
-    def of(cls, run: Run, shortest: float, events: Floats) -> Self:
+    def of(cls, run: SavedRun, shortest: float, events: Floats) -> Self:
         decoder, encoder = run.model.event_model.hawkes_decoder, run.model.state_model.encoder
         parts = torch.split(run.tensor(events), INPUTS // events.shape[1])
         weights, decays, variances, _ = decoder.decode(torch.cat([encoder(x)[0] for x in parts]))
@@ -68,21 +63,17 @@ class DeepLaw(Window):
         components = np.log(array(weights)), array(decoder._safe_decay(decays)), ages, centres
         return cls(run, shortest, events, *components, np.sqrt(array(variances)))
 
-    def rate(self, tau: Floats) -> Floats:
+    def ground(self, tau: Floats) -> Floats:
         return np.asarray(np.exp(self._log_rates(tau)).sum(axis=-1))
 
-    def hazard(self, tau: Floats) -> Floats:
+    def compensator(self, tau: Floats) -> Floats:
         start = np.maximum(self.ages, 0)
         heights = np.exp(self.log_weights - self.decays * start)
         areas = decayed(self.decays[:, None], self._lags(tau) - start[:, None])
         return np.asarray((areas @ heights[:, :, None])[:, :, 0])
 
-    def log_density(self, tau: Floats, points: Floats) -> Floats:
-        weights = self._log_rates(tau[:, None])[:, 0]
-        return mixture.log_density(weights, self.centres, self.scales, points)
-
-    def places(self, tau: Floats, n: int, rng: Generator) -> Floats:
-        return mixture.draw(self._log_rates(tau), self.centres, self.scales, n, rng)
+    def mixture(self, tau: Floats) -> tuple[Floats, Floats, Floats]:
+        return self._log_rates(tau), self.centres[:, None], self.scales[:, None]
 
     def _lags(self, tau: Floats) -> Floats:
         return np.maximum(self.ages[:, None] + (tau - self.shortest)[:, :, None], 1e-6)
@@ -92,7 +83,7 @@ class DeepLaw(Window):
 
 
 @dataclass(frozen=True)
-class AutoLaw(Window):
+class AutoEvent(Window):
     """λ(τ, s) = μ + Σ_jk c_k · X_k′(x − x_j) · Y_k′(y − y_j) · T_k′(age_j + τ) on the unit square.
 
     `masses` (R, L, K) are the integrals of c · X′ · Y′ over the square.
@@ -102,7 +93,7 @@ class AutoLaw(Window):
     masses: Floats
 
     @classmethod
-    def of(cls, run: Run, shortest: float, events: Floats) -> Self:
+    def of(cls, run: SavedRun, shortest: float, events: Floats) -> Self:
         # Neighbouring windows share all their events but one.
         places, index = np.unique(events[..., 0] + 1j * events[..., 1], return_inverse=True)
         edges = np.array([[0.0], [1.0]])
@@ -111,11 +102,11 @@ class AutoLaw(Window):
         masses = _factors(run) * (x[1] - x[0]) * (y[1] - y[0])
         return cls(run, shortest, events, _ages(events), masses[index])
 
-    def rate(self, tau: Floats) -> Floats:
+    def ground(self, tau: Floats) -> Floats:
         _, slopes = self._in_time(tau)
         return np.asarray(self._background + np.einsum("rglk,rlk->rg", slopes, self.masses))
 
-    def hazard(self, tau: Floats) -> Floats:
+    def compensator(self, tau: Floats) -> Floats:
         start, _ = _networks(self.run, "t_net", self.ages[:, None])
         end, _ = self._in_time(tau)
         triggered: Floats = np.einsum("rglk,rlk->rg", end - start, self.masses)
@@ -132,21 +123,7 @@ class AutoLaw(Window):
         x *= _factors(self.run) * self._in_time(tau[:, None])[1][:, None]
         sums = x.reshape(*x.shape[:3], -1) @ y.reshape(*y.shape[:3], -1).mT
         joint = self._background + sums.reshape(points.shape[:2])
-        return np.asarray(np.log(joint / self.rate(tau[:, None])))
-
-    def places(self, tau: Floats, n: int, rng: Generator) -> Floats:
-        rates = (self._in_time(tau)[1] * self.masses[:, None]).reshape(*tau.shape, -1)
-        chosen = choose(np.dstack([rates, np.full(tau.shape, self._background)]), n, rng)
-        event, product = np.divmod(chosen, self.masses.shape[2])
-        # Background events keep these uniform draws; the others invert X and Y at them.
-        places = rng.random((*chosen.shape, 2))
-        for k, networks in enumerate(_products(self.run)):
-            here = np.nonzero((product == k) & (chosen < rates.shape[2]))
-            for axis, network in enumerate((networks.x_net, networks.y_net)):
-                centres = self.events[here[0], event[here], axis]
-                shares = places[..., axis]
-                shares[here] = _quantiles(self.run, network, centres, shares[here])
-        return places
+        return np.asarray(np.log(joint / self.ground(tau[:, None])))
 
     @property
     def _background(self) -> float:
@@ -156,43 +133,28 @@ class AutoLaw(Window):
         return _networks(self.run, "t_net", self.ages[:, None] + (tau - self.shortest)[:, :, None])
 
 
-def _products(run: Run) -> list[Any]:
+def _products(run: SavedRun) -> list[Any]:
     kernel = run.model.event_model.kernel
     return [*kernel.M.nets, *kernel.L.nets]
 
 
-def _factors(run: Run) -> Floats:
+def _factors(run: SavedRun) -> Floats:
     return np.array([-3.0 if each.t_net.neg else 3.0 for each in _products(run)])
 
 
-def _networks(run: Run, axis: str, inputs: Floats) -> tuple[Floats, Floats]:
+def _networks(run: SavedRun, axis: str, inputs: Floats) -> tuple[Floats, Floats]:
     """Values and slopes (..., K) of every product's network for one axis."""
-    outputs = [_network(run, getattr(each, axis), inputs.ravel()) for each in _products(run)]
+    given = run.tensor(inputs.ravel())
+    outputs = [array(shortcuts.in_pieces(getattr(each, axis), given)) for each in _products(run)]
     values, slopes = np.stack(outputs, axis=-1).reshape(2, *inputs.shape, -1)
     return values, slopes
 
 
-def _network(run: Run, network: Any, inputs: Floats) -> Floats:
-    """(n,) → (2, n): values and slopes."""
-    return array(shortcuts.in_pieces(network, run.tensor(inputs)))
+class Windowed(Formulas, OwnIntensity):
+    event: type[Window]
+    samplers = ("run_eval",)
 
-
-def _quantiles(run: Run, network: Any, centres: Floats, shares: Floats) -> Floats:
-    """The x in [0, 1] below which the slope of network(x − centre) has these shares of its mass."""
-    low, high = (_network(run, network, edge - centres)[0] for edge in (0, 1))
-
-    def excess(which: Any, x: Floats) -> tuple[Floats, Floats]:
-        value, slope = _network(run, network, x - centres[which])
-        mass = high[which] - low[which]
-        return (value - low[which]) / mass - shares[which], slope / mass
-
-    return solve(excess, shares)
-
-
-class Windowed(Conditional):
-    window: type[Window]
-
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: SavedRun) -> None:
         super().__init__(run)
         states = self.model.state_model
         self.shortest = float(states.paper_dt_min)
@@ -207,7 +169,7 @@ class Windowed(Conditional):
     def region(self) -> Box:
         return self.units.box([0, 0], [1, 1])
 
-    def law(self, contexts: Contexts) -> Law:
+    def next_event(self, contexts: Contexts) -> NextEvent:
         if contexts.last.min() + 1 < self.min_history:
             raise ValueError(f"this model needs a history of {self.min_history} events")
         states, batch = self.model.state_model, self.run.batch(contexts.sequences)
@@ -215,24 +177,28 @@ class Windowed(Conditional):
         places = self.units.native(array(states._restore_raw_locations(batch["locations"])))
         events = np.dstack([places, (gaps - self.shortest) / self.units.duration])
         index = contexts.row[:, None], contexts.last[:, None] + np.arange(1 - self.min_history, 1)
-        return self.window.of(self.run, self.shortest / self.units.duration, events[index])
+        return self.event.of(self.run, self.shortest / self.units.duration, events[index])
 
 
 class Deep(Windowed):
-    window = DeepLaw
+    event = DeepEvent
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: SavedRun) -> None:
         super().__init__(run)
         self.min_history = self.model.event_model.seq_len
         self.breadth = self.min_history + self.model.event_model.num_points
-        self.defective = self.dies_out()
+        # Only the weights can tell whether the compensator levels off after some history.
+        contexts = Contexts.before_targets(self.examples[:2], self.min_history)
+        with np.errstate(all="ignore"):
+            total = self.next_event(contexts).compensator(np.full((len(contexts), 1), 1e9))
+        self.defective = bool((total < CERTAIN).any())
 
 
 class Auto(Windowed):
-    window = AutoLaw
+    event = AutoEvent
     expensive = True
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: SavedRun) -> None:
         super().__init__(run)
         self.min_history = self.model.event_model.lookback
         self.breadth = self.min_history * len(_products(run))

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from stppcheck.adapters.loader import load_preset
+from stppcheck.spec.contract import Contexts
 from stppcheck.spec.errors import InputError
 
 seahorse = pytest.importorskip("seahorse")
@@ -44,7 +45,7 @@ def test_reading_a_run_does_not_import_lightning(run):
     subprocess.run([sys.executable, "-c", script, f"seahorse:{run}"], check=True)
 
 
-@pytest.mark.parametrize("name", ["rmtpp_gmm", "deep_stpp", "hawkes_exp_gaussian"])
+@pytest.mark.parametrize("name", ["rmtpp_gmm", "deep_stpp", "seasonal_poisson"])
 def test_save_and_load_keep_the_likelihood(fitted, name, tmp_path):
     preset = fitted(name)
     sequences = preset.examples[:1]
@@ -82,6 +83,29 @@ def test_a_preset_that_a_user_registered_gets_log_prob(fitted):
     assert not preset.has("ground_intensity")
 
 
+MINE = """
+from seahorse.models.configs import ConfigRegistry, SMASHConfig
+from stppcheck.adapters.seahorse import open_adapter
+
+ConfigRegistry.register("my_smash")(type("Mine", (SMASHConfig,), {}))
+adapter = open_adapter("run")
+"""
+
+
+def test_a_file_registers_a_sampler_only_preset(fitted, run_of, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for config in Path(shutil.copytree(run_of("smash"), "run")).glob("*config.yaml"):
+        config.write_text(config.read_text().replace("preset: smash", "preset: my_smash"))
+    assert "'my_smash' is not registered. For a preset of your own, name a file" in refusal("run")
+    Path("mine.py").write_text(MINE)
+    contexts = Contexts.of([fitted("smash").examples[0]])
+    mine, original = (
+        np.dstack(each.sample_next(contexts, 5, np.random.default_rng(0)))
+        for each in (load_preset("mine"), fitted("smash"))
+    )
+    np.testing.assert_array_equal(mine, original)
+
+
 def test_the_folder_given_to_seahorse_fit_names_its_one_run(run, tmp_path):
     (run.parent / "latest").symlink_to(run.name)
     assert load_preset(f"seahorse:{tmp_path}").adapter.model_files[0].parent == run
@@ -91,6 +115,7 @@ def test_the_folder_given_to_seahorse_fit_names_its_one_run(run, tmp_path):
 
 def test_wrong_names_are_explained(tmp_path, run, monkeypatch):
     assert "Did you mean rmtpp_gmm" in refusal("rmtp_gmm")
+    assert "Did you mean predict_next" in refusal("rmtpp_gmm+predict")
     assert "is not a directory" in refusal(tmp_path / "missing")
     (tmp_path / "empty").mkdir()
     assert "has no config.yaml" in refusal(tmp_path / "empty")

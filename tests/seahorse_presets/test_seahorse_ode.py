@@ -5,7 +5,7 @@ import pytest
 
 pytest.importorskip("seahorse")
 
-from stppcheck.adapters.seahorse.marching import first_passage, states_at
+from stppcheck.adapters.seahorse.ode import levels_off, states_at
 
 
 @dataclass
@@ -25,18 +25,17 @@ DECAY = np.array([1e-3, 1.0, 1e3, -2.0])
 START = np.column_stack([np.zeros(4), np.log(2 * abs(DECAY))])
 
 
-def hazard(tau):
+def compensator(tau):
     return -2 * np.sign(DECAY)[:, None] * np.expm1(-DECAY[:, None] * tau)
 
 
 def test_each_row_is_read_at_its_own_waits():
     tau = np.array([3.0, 0.0, 1e-6, 0.4]) / abs(DECAY)[:, None]
-    np.testing.assert_allclose(states_at(Decay(DECAY), START, tau)[:, :, 0], hazard(tau), rtol=1e-3)
+    np.testing.assert_allclose(
+        states_at(Decay(DECAY), START, tau)[:, :, 0], compensator(tau), rtol=1e-3
+    )
 
 
-def test_a_level_beyond_the_total_hazard_is_never_reached():
-    levels = np.tile([1e-4, 0.5, 1.9, 2.1], (4, 1))
-    waits = first_passage(Decay(DECAY), START, levels)
-    never = (levels > 2) & (DECAY[:, None] > 0)
-    assert (np.isinf(waits) == never).all()
-    np.testing.assert_allclose(hazard(waits)[~never], levels[~never], rtol=1e-3)
+def test_a_compensator_levels_off_only_below_its_total():
+    assert levels_off(Decay(DECAY), START, 2.1)
+    assert not levels_off(Decay(DECAY), START, 1.9)

@@ -2,12 +2,12 @@
 
 Library solvers share one step size and one list of output times between rows. Here a row's
 path depends on that row alone, and can be read at any waits. Its first coordinate is the
-integral of the rate.
+compensator.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol, Self
 
@@ -18,7 +18,7 @@ from stppcheck.spec.contract import Bools, Floats, Ints
 
 TOLERANCE = 1e-5
 MOST_STEPS = 5000
-# Once rate × wait is this small and the rate is falling, no further event comes.
+# Once intensity × wait is this small and the intensity is falling, no further event comes.
 NEGLIGIBLE = 1e-9
 _STAGES = [*(RK45.A[stage, :stage] for stage in range(1, 6)), RK45.B]
 
@@ -56,47 +56,14 @@ def states_at(system: System, initial: Floats, tau: Floats, columns: Any = slice
     return states
 
 
-def first_passage(system: System, initial: Floats, levels: Floats) -> Floats:
-    """The waits at which the first coordinate reaches the levels (R, n), or +inf."""
-    waits = np.full(levels.shape, np.inf)
-    wanted = np.ones(len(levels), dtype=bool)
+def levels_off(system: System, initial: Floats, ceiling: float) -> bool:
+    """Whether some row's compensator stops rising below the ceiling."""
+    wanted = np.ones(len(initial), dtype=bool)
     for step in _march(system, initial, wanted):
-        pending = np.isinf(waits[step.rows])
-        here = pending & (levels[step.rows] <= step.powers[:, :, 0].sum(axis=0)[:, None])
-        wanted[step.rows] = (pending & ~here).any(axis=1) & ~step.exhausted
-        row, column = np.nonzero(here)
-        x = _crossing(step.powers[:, row, 0], levels[step.rows[row], column])
-        waits[step.rows[row], column] = step.start[row] + x * step.width[row]
-    return waits
-
-
-def solve(excess: Callable[[Any, Floats], tuple[Floats, Floats]], guess: Floats) -> Floats:
-    """Roots in [0, 1] of increasing functions, by Newton's method inside a shrinking bracket.
-
-    `excess(which, x)` gives the values and slopes of the functions at the indices `which`.
-    """
-    roots = np.empty(len(guess))
-    which, x, low, high = np.arange(len(guess)), guess, np.zeros_like(guess), np.ones_like(guess)
-    for _ in range(60):
-        value, slope = excess(which, x)
-        low, high = np.where(value < 0, x, low), np.where(value < 0, high, x)
-        newton = x - value / slope
-        inside = (newton == x) | ((low < newton) & (newton < high))
-        roots[which] = better = np.where(inside, newton, (low + high) / 2)
-        moving = np.flatnonzero(abs(better - x) > TOLERANCE)
-        if not len(moving):
-            break
-        which, x, low, high = which[moving], better[moving], low[moving], high[moving]
-    return roots
-
-
-def _crossing(powers: Floats, levels: Floats) -> Floats:
-    def excess(which: Any, x: Floats) -> tuple[Floats, Floats]:
-        c0, c1, c2, c3, c4 = powers[:, which]
-        value = c0 + x * (c1 + x * (c2 + x * (c3 + x * c4)))
-        return value - levels[which], c1 + x * (2 * c2 + x * (3 * c3 + x * 4 * c4))
-
-    return solve(excess, (levels - powers[0]) / powers[1:].sum(axis=0))
+        wanted[step.rows] = step.powers[:, :, 0].sum(axis=0) < ceiling
+        if (step.exhausted & wanted[step.rows]).any():
+            return True
+    return False
 
 
 def _march(system: System, initial: Floats, wanted: Bools) -> Iterator[Step]:
@@ -121,7 +88,7 @@ def _march(system: System, initial: Floats, wanted: Bools) -> Iterator[Step]:
         yield Step(rows, tau[rows], h, powers, exhausted)
         tau[rows], state[rows], slope[rows] = tau[rows] + h, end[good], slopes[-1]
     stuck = tau[wanted].min(initial=np.inf)
-    raise ArithmeticError(f"the model's rate cannot be integrated past {stuck:.6g} of its units")
+    raise ArithmeticError(f"the model's ODE cannot be solved past a wait of {stuck:.6g}")
 
 
 def _stages(
