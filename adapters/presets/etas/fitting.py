@@ -23,8 +23,8 @@ LINEAR = np.isin(NAMES, ("alpha", "gamma"))
 MOST_TARGETS = 50_000
 # The search begins on about this many, and goes on with four times as many each round.
 FIRST_TARGETS = 1000
-# A round ends when a step gains less than this, in nats over all its targets.
-CONVERGED = 0.02
+# A round ends when a step gains less than this, in nats a target.
+CONVERGED = 1e-6
 MAX_STEPS = 300
 DIFFERENCE = 1e-7
 
@@ -134,7 +134,7 @@ def _climb(
         return -value, -gradient @ axes
 
     limits = LinearConstraint(axes[moves], (low - start)[moves], (high - start)[moves])
-    options = {"ftol": CONVERGED, "maxiter": MAX_STEPS}
+    options = {"ftol": CONVERGED * len(targets), "maxiter": MAX_STEPS}
     found = minimize(
         loss, np.zeros(moves.sum()), jac=True, method="SLSQP", constraints=limits, options=options
     )
