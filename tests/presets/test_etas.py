@@ -196,6 +196,14 @@ def test_it_does_as_well_as_poisson_without_clusters(count):
     assert fitted(data).window_log_prob([data]) > count * (np.log(count) - 1) - 0.1
 
 
+def test_weak_and_broad_clusters_are_found():
+    truth = SCRIPT["CRIMES"] | {"rate": 2.0, "productivity": 0.25, "c": 0.3, "spread": 3.0}
+    times, places, _ = SCRIPT["simulate"](np.random.default_rng(0), 400, **truth)
+    region = truth["region"].__geo_interface__
+    data = EventSequence(times, places, source=Source(region=region), window=(0, 400))
+    assert gain(fitted(data), Etas(**truth | {"region": region}), data) > 0
+
+
 def test_rounded_places_do_not_collapse_the_kernel():
     data = catalogue(1500, "CRIMES")
     assert fitted(replace(data, locations=data.locations.round())).spread >= 0.5 - 1e-9

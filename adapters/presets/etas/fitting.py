@@ -1,8 +1,9 @@
 """Maximum likelihood: Σ log λ over the watched events, less the integral of λ over the watch."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product
 
 import numpy as np
 from scipy.optimize import LinearConstraint, minimize
@@ -79,39 +80,44 @@ class Likelihood:
         expected = self._triggering(kernel).expected(self.data).sum()
         return np.array([expected, np.log(kernel.omori.mass())])
 
-    def ranges(self, beta: float) -> Floats:
-        """Each parameter's least, first and greatest value (3, 9), from the data's own scales."""
+    def ranges(self, beta: float) -> dict[str, Sequence[float]]:
+        """Each parameter's least value, those to start from, and its greatest value."""
         duration, count = self.data.duration, self.data.scored.sum()
         gap, gaps = duration / count, np.diff(self.data.times)
         least_gap = gaps[(gaps > 0) & (np.diff(self.data.owner) == 0)].min(initial=gap)
         closest, typical, size = _distances(self.places)
-        ranges = {
+        return {
             "rate": (1e-3 / duration, 0.5 / gap, 2 / gap),
             "productivity": (1e-6, 0.3, 100),
             "alpha": (0, beta / 2, 2 * beta),
-            "c": (least_gap / 10, max(gap / 100, least_gap), duration),
+            "c": (least_gap / 10, max(gap / 100, least_gap), gap, duration),
             "p": (0.05, 1.1, MOST_P),
             "taper": (least_gap, max(duration / 4, least_gap), 100 * duration),
             # Repeated places would otherwise reward an ever narrower kernel.
-            "spread": (closest / 2, typical, 10 * size),
+            "spread": (closest / 2, *np.geomspace(typical, max(size / 4, typical), 3), 10 * size),
             "gamma": (0, beta / 4, 2 * beta),
-            "tail": (0.2, 1.0, 20),
+            "tail": (0.2, 1, 20),
         }
-        return np.array([ranges[name] for name in NAMES]).T
 
 
 def maximise(
     likelihood: Likelihood, beta: float, values: Mapping[str, float], free: Collection[str]
 ) -> dict[str, float]:
     """The best values of the `free` parameters, with the others at these `values`."""
-    moves = np.isin(NAMES, list(free))
-    ranges = np.where(moves, likelihood.ranges(beta), [values[name] for name in NAMES])
-    low, theta, high = np.log(ranges, out=ranges, where=~LINEAR)
+    found, moves = likelihood.ranges(beta), np.isin(NAMES, list(free))
+    ranges = [found[name] if name in free else [values[name]] * 3 for name in NAMES]
+    low, high = (_theta([each[end] for each in ranges]) for end in (0, -1))
     scored = np.flatnonzero(likelihood.data.scored)
     most = min(len(scored), MOST_TARGETS)
     rounds = max(round(np.log(most / FIRST_TARGETS) / np.log(4)), 0)
-    for count in most // 4 ** np.arange(rounds, -1, -1):
-        theta = _climb(likelihood, scored[spread(len(scored), count)], theta, low, high, moves)
+    samples = [scored[spread(len(scored), most // 4**k)] for k in range(rounds, -1, -1)]
+    starts = map(_theta, product(*(each[1:-1] for each in ranges)))
+    theta = max(starts, key=lambda each: likelihood.at(each, samples[0])[0])
+    # A taper that moved at once could take the part of c, and stay there.
+    if (first := moves & np.not_equal(NAMES, "taper")).any():
+        theta = _climb(likelihood, samples[0], theta, low, high, first)
+    for targets in samples:
+        theta = _climb(likelihood, targets, theta, low, high, moves)
     rate, kernel = _parameters(theta)
     return {name: each for name, each in zip(NAMES, (rate, *kernel), strict=True) if name in free}
 
@@ -139,6 +145,10 @@ def _climb(
         loss, np.zeros(moves.sum()), jac=True, method="SLSQP", constraints=limits, options=options
     )
     return np.asarray(np.clip(start + axes @ found.x, low, high))
+
+
+def _theta(values: Sequence[float]) -> Floats:
+    return np.log(values, out=np.array(values, dtype=np.float64), where=~LINEAR)
 
 
 def _parameters(theta: Floats) -> tuple[float, Kernel]:
