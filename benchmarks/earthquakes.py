@@ -37,7 +37,9 @@ def run(label: str, folder: Path, command: str, *paths: Path) -> None:
     _, status, usage = os.wait4(child.pid, 0)
     if status:
         sys.exit(f"{label} failed")
-    print(f"{label:<36} {usage.ru_utime + usage.ru_stime:7.1f} CPU s {usage.ru_maxrss / 1024:6.0f} MB")
+    print(
+        f"{label:<36} {usage.ru_utime + usage.ru_stime:7.1f} CPU s {usage.ru_maxrss / 1024:6.0f} MB"
+    )
 
 
 def evaluate(folder: Path, adapter: str, options: str = "--profile core") -> dict:
