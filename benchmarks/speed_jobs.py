@@ -16,10 +16,10 @@ from seahorse.evaluation.likelihood import _joint_sample_kde_next_event_nll
 from seahorse.evaluation.v1 import scoring as seahorse
 
 import stppcheck
-from stppcheck.reference_impl.evaluation.hazard import Hazard
 from stppcheck.reference_impl.evaluation.intensity import recovery
-from stppcheck.reference_impl.evaluation.model import Model
 from stppcheck.reference_impl.evaluation.samples import kde_nll
+from stppcheck.reference_impl.law.law import Law
+from stppcheck.reference_impl.law.table import CompensatorTable
 from stppcheck.reference_impl.preset import Preset
 from stppcheck.spec.contract import Contexts, EventSequence
 
@@ -139,7 +139,7 @@ def sample_kde(rng, rows, draws):
     return lambda: kde_nll(waits, places, y, s), {"Seahorse, on SciPy": peer}
 
 
-@job("Hazard inversion", 4_100, 200, target=2, tolerance=1e-4)
+@job("CompensatorTable inversion", 4_100, 200, target=2, tolerance=1e-4)
 def hazard_inversion(rng, rows, draws):
     """Each side tabulates a Hawkes Λ in its own way, and inverts it at the same areas."""
     times = rng.exponential(0.1, rows + 1).cumsum()
@@ -149,11 +149,11 @@ def hazard_inversion(rng, rows, draws):
     def cumulative_hazard(contexts, tau):
         return 5 * tau - excess[contexts.last, None] * np.expm1(-8 * tau)
 
-    model = Model(Preset(SimpleNamespace(cumulative_hazard=cumulative_hazard)), sequences)
+    model = Law(Preset(SimpleNamespace(cumulative_hazard=cumulative_hazard)), sequences)
 
     def ours():
         levels = -np.expm1(-np.random.default_rng(0).exponential(size=(rows, draws)))
-        return Hazard.up_to(model, contexts, np.full(rows, end)).quantile(levels)
+        return CompensatorTable.up_to(model, contexts, np.full(rows, end)).quantile(levels)
 
     def peer():
         grid = seahorse.tau_grid_quadratic(end, 1_024)

@@ -54,7 +54,7 @@ def _gain(idle: Sequence[Result], capabilities: Sequence[str]) -> int:
 
 
 def _has(capabilities: Sequence[str], name: str) -> bool:
-    needs = document("capabilities.yaml").get(name, {}).get("needs")
+    needs = document("capabilities.yaml").get(name, {}).get("from")
     return Needs.parse(needs).met_by(partial(_has, capabilities)) if needs else name in capabilities
 
 

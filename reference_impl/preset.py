@@ -101,7 +101,7 @@ class Preset:
         else:
             parts = _parts(method, result, 2, f"({', '.join(signature.results)})")
         return [
-            _array(method, part, f"{name} ({', '.join(axes)})", *(sizes[axis] for axis in axes))
+            _array(method, part, f"({', '.join(axes)}) {name}", *(sizes[axis] for axis in axes))
             for part, (name, axes) in zip(parts, signature.results.items(), strict=True)
         ]
 
@@ -110,15 +110,23 @@ class Preset:
 
         The adapter never sees a sequence that is too short to have a target.
         """
-        first, scores = self.min_history, [np.empty(len(each)) for each in sequences]
-        scored = [k for k, each in enumerate(scores) if len(each) > first]
-        result = self._call("log_prob", [sequences[k] for k in scored]) if scored else []
-        parts = _parts("log_prob", result, len(scored), "one array for each sequence")
-        for k, part in zip(scored, parts, strict=True):
-            scores[k] = _array("log_prob", part, "(n,) for a sequence of n events", len(scores[k]))
+        first = self.min_history
+        scored = iter(self._log_prob([each for each in sequences if len(each) > first]))
+        scores = [next(scored) if len(each) > first else np.empty(len(each)) for each in sequences]
         for each in scores:
             each[:first] = np.nan
         return scores
+
+    def last_log_prob(self, sequences: Sequence[EventSequence]) -> list[float]:
+        return [each[-1] for each in self._log_prob(sequences)]
+
+    def _log_prob(self, sequences: Sequence[EventSequence]) -> list[Floats]:
+        result = self._call("log_prob", sequences) if sequences else []
+        parts = _parts("log_prob", result, len(sequences), "one array for each sequence")
+        return [
+            _array("log_prob", part, "(n,) for a sequence of n events", len(each.times))
+            for part, each in zip(parts, sequences, strict=True)
+        ]
 
     def total_log_prob(self, sequences: Sequence[EventSequence]) -> Floats:
         return self.call("total_log_prob", sequences)[0]
@@ -220,7 +228,9 @@ def closed(sequence: EventSequence, end: float) -> EventSequence:
 def declared_space(adapter: Any, data: Sequence[EventSequence] | None) -> Space:
     """The adapter's space. Labels that it does not list are numbered as the typical data's are."""
     names = ("dimensions", "domain", "marks", "unscored_marks")
-    declared = {name: _numbers(attribute(adapter, name)) for name in names}
+    declared = {name: attribute(adapter, name) for name in names}
+    if hasattr(declared["domain"], "detach"):
+        declared["domain"] = _numbers(declared["domain"])
     space = Space.declared(**{name: each for name, each in declared.items() if each is not None})
     if not (space.marks or space.unscored):
         return space
@@ -284,6 +294,8 @@ def _parts(method: str, value: Any, count: int, expected: str) -> list[Any]:
 
 
 def _numbers(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return value
     if hasattr(value, "detach"):
         return value.detach().cpu().double().numpy()
     return [_numbers(each) for each in value] if isinstance(value, list | tuple) else value

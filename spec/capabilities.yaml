@@ -1,33 +1,113 @@
-# What a requirement may need, beside the adapter's methods.
+# What a requirement, a metric or a certificate's tier may need, beside the adapter's methods.
+# An entry with `from` is met by any one of its lists. `means` completes "it needs ...".
 
-box:
-  meaning: The adapter declares a box as its domain.
-approximate_log_prob:
-  meaning: >-
-    The adapter has log_prob and the nll_kind framework_approx. Such an adapter counts as having
-    neither log_prob nor total_log_prob, nor a compensator beside its intensity, nor any density
-    that changes from call to call: these are estimates, and nothing is held against them.
-hazard:
-  meaning: The law of the wait can be read directly.
-  needs: [[ground_intensity], [cumulative_hazard]]
-place_density:
-  meaning: The law of the place, given the wait, can be read directly.
-  needs: [[spatial_log_density], [intensity_grid]]
-wait_law:
-  meaning: The law of the wait can be read or integrated.
-  needs: [[hazard], [log_prob], [intensity_grid]]
-place_law:
-  meaning: The law of the place, given the wait, is known up to a constant.
-  needs: [[place_density], [log_prob]]
-next_draws:
-  meaning: The next event can be drawn. Without sample_next, a rollout's first step serves.
-  needs: [[sample_next], [rollout]]
-draws:
-  meaning: Something can be drawn.
-  needs: [[next_draws], [sample_space]]
-density:
-  meaning: Some likelihood, intensity or density can be evaluated.
-  needs: [[hazard], [place_law]]
-forecast:
-  meaning: There is something to check.
-  needs: [[density], [draws]]
+# Facts that follow from the adapter's declarations.
+exact_tier: {means: an nll_kind other than framework_approx}
+approximate_tier: {means: the nll_kind framework_approx}
+places: {means: one or more coordinates}
+no_places: {means: no coordinates}
+marks: {means: a forecast mark}
+no_marks: {means: no forecast marks}
+unscored_marks: {means: marks that are read and not forecast}
+no_unscored_marks: {means: "no unscored marks, which nothing can draw"}
+categories: {means: a categorical mark}
+interval_marks: {means: an interval mark}
+box: {means: "a domain, either a box or a polygon"}
+gauss_box: {means: "a box of one or two dimensions, over which a Gauss rule can integrate"}
+bounded: {means: "a domain, or an interval mark with an end"}
+countable_marks: {means: "no marks but categories, with at most 100,000 combinations"}
+few_categories:
+  means: so few categories and such short sequences that each category can be scored in turn
+
+countable:
+  means: no coordinates, and no marks but categories
+  from: [[no_places, countable_marks]]
+
+# The likelihood.
+event_likelihood:
+  means: log_prob or total_log_prob
+  from: [[log_prob], [total_log_prob]]
+own_likelihood:
+  means: log_prob, total_log_prob or window_log_prob
+  from: [[event_likelihood], [window_log_prob]]
+assembled_likelihood:
+  means: a compensator with a joint intensity
+  from: [[compensator, intensity]]
+likelihood:
+  means: log_prob, or a compensator with a joint intensity
+  from: [[own_likelihood], [assembled_likelihood]]
+exact_likelihood:
+  means: a likelihood whose nll_kind is not framework_approx
+  from: [[likelihood, exact_tier]]
+
+# The wait.
+own_intensity:
+  means: intensity_grid or window_log_prob
+  from: [[intensity_grid], [window_log_prob]]
+own_compensator:
+  means: cumulative_hazard or window_log_prob
+  from: [[cumulative_hazard], [window_log_prob]]
+exact_ground:
+  means: ground_intensity, or a joint intensity that can be summed over categories
+  from: [[ground_intensity], [own_intensity, countable]]
+ground:
+  means: ground_intensity, or intensity_grid on a box or on categories
+  from: [[exact_ground], [intensity_grid, gauss_box, countable_marks]]
+compensator:
+  means: cumulative_hazard or ground_intensity, or intensity_grid on a box or on categories
+  from: [[own_compensator], [ground]]
+
+# The point, given the wait.
+factors:
+  means: spatial_log_density if there are coordinates, and mark_log_density if there are marks
+  from:
+    - [spatial_log_density, no_marks]
+    - [spatial_log_density, mark_log_density]
+    - [no_places, mark_log_density]
+    - [no_places, no_marks]
+intensity:
+  means: intensity_grid, or ground_intensity with the density of the place and of the marks
+  from: [[own_intensity], [ground, factors]]
+spatial_density:
+  means: spatial_log_density, or intensity_grid with a ground intensity
+  from: [[spatial_log_density], [places, own_intensity, ground, countable_marks]]
+mark_density:
+  means: mark_log_density, or a joint intensity
+  from:
+    - [mark_log_density]
+    - [marks, own_intensity, countable_marks]
+    - [marks, own_intensity, ground, no_places]
+    - [marks, own_intensity, ground, spatial_log_density]
+    - [marks, event_likelihood, few_categories]
+
+# Draws.
+own_sampler:
+  means: sample_next or rollout
+  from: [[sample_next], [rollout]]
+place_sampler:
+  means: sample_space, or a spatial density on a box
+  from: [[sample_space], [spatial_density, box]]
+point_sampler:
+  means: sample_space or a spatial density on a box, and the chances of any categories
+  from:
+    - [no_places, no_marks]
+    - [place_sampler, no_marks]
+    - [no_places, mark_density, countable_marks]
+    - [place_sampler, mark_density, countable_marks]
+wait_sampler:
+  means: sample_next, or a compensator to invert
+  from: [[own_sampler], [compensator]]
+event_sampler:
+  means: sample_next, or a compensator with sample_space or with a spatial density on a box
+  from: [[own_sampler], [compensator, point_sampler]]
+
+# What the suite can hold against what.
+approximate_log_prob: {means: an approximate log_prob}
+hazard: {means: x, from: [[ground_intensity], [cumulative_hazard]]}
+place_density: {means: x, from: [[spatial_log_density], [intensity_grid]]}
+wait_law: {means: x, from: [[hazard], [log_prob], [intensity_grid]]}
+place_law: {means: x, from: [[place_density], [log_prob]]}
+next_draws: {means: x, from: [[sample_next], [rollout]]}
+draws: {means: x, from: [[next_draws], [sample_space]]}
+density: {means: x, from: [[hazard], [place_law]]}
+forecast: {means: x, from: [[density], [draws]]}

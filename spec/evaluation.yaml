@@ -1,51 +1,14 @@
-# What `evaluate` can derive from an adapter, which sections that unlocks, and their sizes.
-
-# A capability is met by any one of its lists. `box` is a declared domain, `exact_tier` is any
-# nll_kind but framework_approx, and every other name that is not defined here is a method.
-capabilities:
-  ground:
-    from: [[ground_intensity], [intensity_grid, box]]
-    means: ground_intensity, or intensity_grid on a box
-  hazard:
-    from: [[cumulative_hazard], [ground]]
-    means: cumulative_hazard or ground_intensity, or intensity_grid on a box
-  intensity:
-    from: [[intensity_grid], [ground, spatial_log_density]]
-    means: intensity_grid, or ground_intensity with spatial_log_density
-  spatial_density:
-    from: [[spatial_log_density], [intensity_grid, ground]]
-    means: spatial_log_density, or intensity_grid with a ground intensity
-  own_likelihood:
-    from: [[log_prob], [total_log_prob]]
-    means: log_prob or total_log_prob
-  likelihood:
-    from: [[own_likelihood], [hazard, intensity]]
-    means: log_prob, or a hazard with a joint intensity
-  exact_likelihood:
-    from: [[likelihood, exact_tier]]
-    means: a likelihood whose nll_kind is not framework_approx
-  place_sampler:
-    from: [[sample_space], [spatial_density, box]]
-    means: sample_space, or a spatial density on a box
-  own_sampler:
-    from: [[sample_next], [rollout]]
-    means: sample_next or rollout
-  wait_sampler:
-    from: [[own_sampler], [hazard]]
-    means: sample_next, or a hazard to invert
-  event_sampler:
-    from: [[own_sampler], [hazard, place_sampler]]
-    means: sample_next, or a hazard with sample_space or with a spatial density on a box
+# The sections of `evaluate`, what each needs from capabilities.yaml, and their sizes.
 
 # In the order in which they are reported. A section brings in the ones under `after`, and some
 # need the `threshold` c. `lacking` is the reason in metrics.json when a capability is missing.
 sections:
   nll:
-    needs: [[likelihood], [hazard], [spatial_density]]
+    needs: [[likelihood], [compensator], [spatial_density], [mark_density]]
     after: []
     lacking: missing NLL capability
   temporal:
-    needs: [[hazard]]
+    needs: [[compensator]]
     after: [nll]
     threshold: true
   samples:
@@ -62,7 +25,7 @@ sections:
     after: []
     lacking: missing sampling capability
   calibration:
-    needs: [[hazard]]
+    needs: [[compensator]]
     after: [nll, temporal]
     threshold: true
 
@@ -85,9 +48,9 @@ blocks: {draws: 262144, contexts: 2048, contexts_by_cells: 256, rollout_draws: 6
 # times. Many draws of one context share the grids at `wait_nodes` Gauss nodes of the wait's law.
 cells: {conditional: 128, marginal: 64, wait_nodes: 8}
 
-# The largest estimated error of the kit's own cumulative hazard, as a share of max(1, Λ). An
+# The largest estimated error of the kit's own compensator, as a share of max(1, Λ). An
 # adapter's precision and nll_kind each set one, and the looser holds.
-hazard_tolerance:
+compensator_accuracy:
   float64: 1.0e-7
   float32: 1.0e-4
   exact: 0

@@ -12,6 +12,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import prod
 from typing import Any, NoReturn
 
 import numpy as np
@@ -134,8 +135,17 @@ class Space:
         return Space(self.dimensions, self.box, self.polygon)
 
     @cached_property
-    def of_marks(self) -> Space:
-        return Space(0, marks=self.marks)
+    def categories(self) -> Floats:
+        """(K, marks): every combination of the marks, which must all be categories."""
+        sizes = [each.classes for each in self.marks]
+        return np.indices(sizes, dtype=np.float64).reshape(len(sizes), prod(sizes)).T
+
+    def with_each_category(self, places: Floats) -> Floats:
+        """Points (..., K, W): each of the places (..., D) with each of the `categories`."""
+        points = np.empty((*places.shape[:-1], len(self.categories), self.width))
+        points[..., : self.dimensions] = places[..., None, :]
+        points[..., self.dimensions :] = self.categories
+        return points
 
     def contains(self, points: Floats) -> Bools:
         """Which points (..., W) lie in the space. An edge belongs to it."""

@@ -1,4 +1,4 @@
-version: "1.0"
+version: "1.1"
 
 # The chance that a right model or scorer fails a run, shared equally by the statistical checks.
 false_alarm_rate: 1.0e-6
@@ -7,6 +7,10 @@ false_alarm_rate: 1.0e-6
 efforts: {quick: 0.125, standard: 1, thorough: 4}
 # A further factor for an adapter that declares `expensive = True`.
 expensive_factor: 0.02
+
+# Categories are summed exactly up to this many combinations. Where each one costs a whole sequence,
+# their number times the length of the longest sequence has the second limit.
+sums: {categories: 100000, categories_by_events: 4000}
 
 inputs:
   # Generated cases for each identity, at the standard effort.

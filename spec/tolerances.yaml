@@ -39,6 +39,23 @@ derived_mass:
   float32: [1.0e-3, 0]
   exact_ode: [1.0e-2, 0]
   numerical_quadrature: [3.0e-2, 0]
+  framework_approx: [3.0e-2, 0]
+
+scored_mass:
+  meaning: The logarithm of the mean mass of the densities that score the data.
+  float64: [2.0e-3, 0]
+  float32: [2.0e-3, 0]
+  exact_ode: [1.0e-2, 0]
+  numerical_quadrature: [1.0e-2, 0]
+  framework_approx: [1.0e-2, 0]
+
+scored_rows:
+  meaning: >-
+    A scored row against the same row asked for without its future. It is as wide as float32
+    needs, whatever the declared precision, because a smaller difference cannot change a rank.
+  float64: [5.0e-3, 1.0e-4]
+  float32: [5.0e-3, 1.0e-4]
+  exact_ode: [5.0e-2, 1.0e-3]
 
 nll_bias:
   meaning: The mean signed error of the NLL on the data, in nats an event.

@@ -3,15 +3,17 @@
 import hashlib
 import json
 from collections.abc import Callable, Mapping
-from types import SimpleNamespace
+from functools import partial
 from typing import Any
 
 from stppcheck.adapters.local_files import text_sha256
-from stppcheck.reference_impl.evaluation.capabilities import meets
 from stppcheck.reference_impl.files import strict
+from stppcheck.reference_impl.law.facts import declared_facts
+from stppcheck.spec.capability import follows
 from stppcheck.spec.contract import METHODS
 from stppcheck.spec.documents import ROOT, Needs, document, is_before
 from stppcheck.spec.requirement import Requirement, requirements
+from stppcheck.spec.space import Space
 
 Record = dict[str, Any]
 
@@ -27,7 +29,7 @@ def capabilities(has: Callable[[str], bool]) -> list[str]:
     """The preset's answers to everything that a requirement may ask of it."""
     gates = [gate for each in adapter_requirements() for gate in (each.needs, each.unless) if gate]
     names = {name for gate in gates for needed in gate.alternatives for name in needed}
-    return sorted(filter(has, names.union(METHODS)))
+    return sorted(filter(has, names.union(METHODS, document("capabilities.yaml"))))
 
 
 def sealed(facts: Mapping[str, Any]) -> Record:
@@ -100,7 +102,9 @@ def _reasons(facts: Mapping[str, Any]) -> list[str]:
 def _earned(kind: str, adapter: Mapping[str, Any]) -> list[str]:
     """The tiers or profiles that the checked capabilities unlock."""
     checked = {name.removeprefix("approximate_") for name in adapter["capabilities"]}
-    stand_in: Any = SimpleNamespace(
-        has=checked.__contains__, domain=adapter["domain"], nll_kind=adapter["nll_kind"]
-    )
-    return [name for name, needs in RULES[kind].items() if meets(stand_in, Needs.parse(needs))]
+    # Certificates of spec 1.0 list no facts, and all are of unmarked events in the plane.
+    if "no_places" not in checked and "places" not in checked:
+        known = declared_facts(Space.declared(domain=adapter["domain"]), adapter["nll_kind"])
+        checked |= set(filter(known.__getitem__, known))
+    has = partial(follows, given=checked.__contains__)
+    return [name for name, needs in RULES[kind].items() if Needs.parse(needs).met_by(has)]

@@ -14,6 +14,7 @@ from stppcheck.conformance.models.cases import Case
 from stppcheck.conformance.models.clock import rounding_cost
 from stppcheck.conformance.models.scales import INPUTS, Scales
 from stppcheck.conformance.trial import Trial
+from stppcheck.reference_impl.law.facts import facts
 from stppcheck.reference_impl.preset import Preset
 from stppcheck.spec.contract import Contexts, Floats
 from stppcheck.spec.documents import Needs, document
@@ -34,10 +35,10 @@ class Model:
         """A method, or an entry of the spec's `capabilities.yaml`."""
         preset = self.preset
         approximate = preset.nll_kind == "framework_approx"
-        if needs := document("capabilities.yaml").get(capability, {}).get("needs"):
+        if needs := document("capabilities.yaml").get(capability, {}).get("from"):
             return Needs.parse(needs).met_by(self.has)
-        if capability == "box":
-            return preset.domain is not None
+        if capability in (known := facts(preset, preset.examples)):
+            return known[capability]
         if capability == "approximate_log_prob":
             return approximate and preset.has("log_prob")
         return preset.has(capability) and not (approximate and self._is_estimate(capability))

@@ -15,11 +15,10 @@ from stppcheck.reference_impl.epoch.isolation import with_gradients
 from stppcheck.reference_impl.epoch.keys import seed_of
 from stppcheck.reference_impl.epoch.law import materialise
 from stppcheck.reference_impl.epoch.requirements import PredictionRequirements
-from stppcheck.reference_impl.evaluation.capabilities import lacking
-from stppcheck.reference_impl.evaluation.forecast import Sampler, block_size
-from stppcheck.reference_impl.evaluation.grids import gauss_rule
-from stppcheck.reference_impl.evaluation.hazard import Hazard
-from stppcheck.reference_impl.evaluation.model import Model
+from stppcheck.reference_impl.law.forecast import Sampler, block_size
+from stppcheck.reference_impl.law.grids import gauss_rule
+from stppcheck.reference_impl.law.law import Law, checked
+from stppcheck.reference_impl.law.table import CompensatorTable
 from stppcheck.reference_impl.preset import Preset
 from stppcheck.spec.contract import Contexts, Floats
 from stppcheck.spec.documents import Needs
@@ -54,25 +53,29 @@ class NextWaitPredictor:
             raise InputError("event sequences take no sample_weight; leave the padding out")
         sequences = as_sequences(batch.inputs, "the batch")
         preset = Preset(model.adapter if isinstance(model, Preset) else model, sequences)
-        contexts = Contexts.before_targets(sequences, preset.min_history)
+        law = Law(preset, preset.examples)
+        contexts = Contexts.before_targets(law.data, preset.min_history)
         if not len(contexts):
             return None
         with with_gradients():
-            needed = ["wait_sampler"] + ["ground", "hazard"] * requirements.fields.log_likelihood
-            if reason := lacking(preset, Needs.parse([needed])):
+            needed = ["wait_sampler"] + [
+                "ground",
+                "compensator",
+            ] * requirements.fields.log_likelihood
+            if reason := law.lacking(Needs.parse([needed])):
                 raise InputError(f"for this suite, the adapter {reason}")
-            return self._rows(Model(preset, sequences), contexts, requirements, key)
+            return self._rows(law, contexts, requirements, key)
 
     def _rows(
-        self, model: Model, contexts: Contexts, requirements: PredictionRequirements, key: Any
+        self, law: Law, contexts: Contexts, requirements: PredictionRequirements, key: Any
     ) -> EpochPredictionData:
         parts = []
-        for rows in blocks(len(contexts), limit=block_size(model, SUMMARY_DRAWS)):
+        for rows in blocks(len(contexts), limit=block_size(law, SUMMARY_DRAWS)):
             block = contexts.take(rows)
             summary_rng, rng = np.random.default_rng(seed_of(key, rows.start)).spawn(2)
-            law = _WaitLaw(model, block, self.threshold, summary_rng)
+            wait = _WaitLaw(law, block, self.threshold, summary_rng)
             times = block.events(1)[0] if requirements.fields.coordinate else None
-            parts.append(materialise(law, requirements, rng, coordinate=times))
+            parts.append(materialise(wait, requirements, rng, coordinate=times))
         return merge_epoch_prediction_data(parts)
 
 
@@ -80,7 +83,7 @@ class NextWaitPredictor:
 class _WaitLaw:
     """Summaries come from the hazard where there is one, and otherwise from draws."""
 
-    model: Model
+    law: Law
     contexts: Contexts
     threshold: float
     rng: Generator
@@ -99,35 +102,34 @@ class _WaitLaw:
 
     def log_density(self) -> Floats:
         waits = self.contexts.targets()[0][:, None]
-        return (np.log(self.model.ground_intensity(self.contexts, waits)) - self._hazard(waits))[
-            :, 0
-        ]
+        ground = checked("ground_intensity", self.law.ground(self.contexts, waits).value, low=0)
+        return (np.log(ground) - self._table(waits))[:, 0]
 
     def interval(self, tail: float) -> tuple[Floats, Floats]:
         levels = np.array([tail, 1 - tail])
-        if self.model.has("hazard"):
+        if self.law.has("compensator"):
             lower, upper = self._quantiles(levels).T
         else:
             lower, upper = np.quantile(self._points[0], levels, axis=1, method="weibull")
         return lower, upper
 
     def sample(self, count: int, rng: Generator) -> Floats:
-        if not self.model.has("own_sampler"):
+        if not self.law.has("own_sampler"):
             return self._quantiles(rng.random((len(self.contexts), count)))
-        waits = Sampler(self.model).sample_next(self.contexts, count, rng)[0]
+        waits = Sampler(self.law).sample_next(self.contexts, count, rng)[0]
         if not (waits >= 0).all():
             raise AdapterError(f"the adapter drew a wait of {waits.min()}")
         return self._censored(waits)
 
     @cached_property
-    def _hazard(self) -> Hazard:
-        ends = np.maximum(self.contexts.targets()[0], 64 * self.model.typical_wait)
-        return Hazard.up_to(self.model, self.contexts, ends)
+    def _table(self) -> CompensatorTable:
+        ends = np.maximum(self.contexts.targets()[0], 64 * self.law.gap)
+        return CompensatorTable.up_to(self.law, self.contexts, ends)
 
     @cached_property
     def _points(self) -> tuple[Floats, Floats]:
         """Waits (R, K) and weights (K,) whose weighted sums are expectations."""
-        if not self.model.has("hazard"):
+        if not self.law.has("compensator"):
             return self.sample(SUMMARY_DRAWS, self.rng), np.full(SUMMARY_DRAWS, 1 / SUMMARY_DRAWS)
         # E g(τ) = ∫ g(Q(u)) du; the change to u = 1 − v² tames Q's pole at 1.
         v, weights = gauss_rule(QUANTILE_NODES)
@@ -135,7 +137,7 @@ class _WaitLaw:
 
     def _quantiles(self, levels: Floats) -> Floats:
         shape = len(self.contexts), levels.shape[-1]
-        return self._censored(self._hazard.quantile(np.broadcast_to(levels, shape)))
+        return self._censored(self._table.quantile(np.broadcast_to(levels, shape)))
 
     def _censored(self, waits: Floats) -> Floats:
         censored = np.minimum(waits, self.threshold)

@@ -4,11 +4,12 @@ import numpy as np
 from numpy.random import Generator
 
 from stppcheck.reference_impl.batches import blocks
-from stppcheck.reference_impl.evaluation.cells import Cells
-from stppcheck.reference_impl.evaluation.forecast import CELLS, Forecast, draws_by_cells
-from stppcheck.reference_impl.evaluation.grids import inside
-from stppcheck.reference_impl.evaluation.model import POINTS_A_CALL, Model
 from stppcheck.reference_impl.evaluation.summaries import Columns
+from stppcheck.reference_impl.law.cells import Cells
+from stppcheck.reference_impl.law.forecast import CELLS, Forecast, draws_by_cells
+from stppcheck.reference_impl.law.grids import inside
+from stppcheck.reference_impl.law.law import Law
+from stppcheck.reference_impl.law.queries import POINTS_A_CALL
 from stppcheck.spec.contract import Bools, Box, Floats
 from stppcheck.spec.metric import metrics
 
@@ -17,24 +18,24 @@ HPD = metrics()["hpd_cell_pit"].parameters
 
 
 def quantiles(forecast: Forecast) -> dict[str, Floats]:
-    waits = forecast.hazard.quantile(np.tile(list(LEVELS.values()), (len(forecast.waits), 1)))
+    waits = forecast.table.quantile(np.tile(list(LEVELS.values()), (len(forecast.waits), 1)))
     return {f"{name}_raw": column for name, column in zip(LEVELS, waits.T, strict=True)}
 
 
-def grid_side(model: Model) -> int:
-    return int(CELLS["conditional"] if draws_by_cells(model) else HPD["cells"])
+def grid_side(law: Law) -> int:
+    return int(CELLS["conditional"] if draws_by_cells(law) else HPD["cells"])
 
 
 def spatial(forecast: Forecast, places: Floats, box: Box, rng: Generator) -> dict[str, Floats]:
-    model, side = forecast.model, grid_side(forecast.model)
+    law, side = forecast.law, grid_side(forecast.law)
     pit, mass = np.empty((2, len(places)))
     for rows in blocks(len(places), side**2, 4 * POINTS_A_CALL):
         part = forecast.take(np.arange(rows.start, rows.stop))
-        if draws_by_cells(model):
+        if draws_by_cells(law):
             cells = part.cells
         else:
-            cells = Cells.of(model, part.contexts, part.waits, box, side)
-        pit[rows] = hpd_cell_pit(cells, places[rows], rng.random(len(part.waits)), model.tolerance)
+            cells = Cells.of(law, part.contexts, part.waits, box, side)
+        pit[rows] = hpd_cell_pit(cells, places[rows], rng.random(len(part.waits)), law.accuracy)
         mass[rows] = cells.mass.sum(axis=1)
     return {"hpd_pit": pit, "spatial_mass_in_box": mass}
 

@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 
 from stppcheck.reference_impl.batches import blocks
-from stppcheck.reference_impl.evaluation.grids import area, box_around, cell_centres, inside
-from stppcheck.reference_impl.evaluation.model import POINTS_A_CALL, Model
 from stppcheck.reference_impl.evaluation.summaries import (
     Columns,
     columns_of,
@@ -17,6 +15,9 @@ from stppcheck.reference_impl.evaluation.summaries import (
     summarise,
 )
 from stppcheck.reference_impl.evaluation.watch import Watch
+from stppcheck.reference_impl.law.grids import area, box_around, cell_centres
+from stppcheck.reference_impl.law.law import Law, checked
+from stppcheck.reference_impl.law.queries import POINTS_A_CALL
 from stppcheck.spec.contract import Contexts, EventSequence, Floats
 from stppcheck.spec.metric import metrics
 
@@ -37,7 +38,7 @@ class Surfaces:
 
 
 def section(
-    model: Model, truth: Model | None, test: Sequence[EventSequence], watch: Watch
+    model: Law, truth: Law | None, test: Sequence[EventSequence], watch: Watch
 ) -> tuple[dict[str, Any], Columns]:
     """The summary, and one slice to draw. With no truth there is only the model's mass."""
     models = [model] if truth is None else [model, truth]
@@ -117,7 +118,7 @@ def _ranks(values: Floats) -> Floats:
 
 
 def _surfaces(
-    models: Sequence[Model], test: Sequence[EventSequence], first: int, points: Floats
+    models: Sequence[Law], test: Sequence[EventSequence], first: int, points: Floats
 ) -> Iterator[Surfaces]:
     slices = GRID["slices"]
     indices = [i for i, each in enumerate(test) if len(each) > first]
@@ -140,9 +141,13 @@ def _surfaces(
             yield Surfaces(seq, times[i], step, len(sequence) - first, own)
 
 
-def _intensity(model: Model, contexts: Contexts, tau: Floats, points: Floats) -> Floats:
-    values, box = model.intensity(contexts, tau, points), model.preset.domain
-    return values if box is None else np.where(inside(box, points), values, 0.0)
+def _intensity(model: Law, contexts: Contexts, tau: Floats, points: Floats) -> Floats:
+    """Of all marks together, at places (M, D) that the rows share."""
+    inner, values = model.space.of_places.contains(points), np.zeros((len(tau), len(points)))
+    places = np.broadcast_to(points[inner], (len(tau), inner.sum(), points.shape[1]))
+    log_intensity = model.over_marks(model.log_intensity, contexts, tau, places).value
+    values[:, inner] = np.exp(checked("the intensity", log_intensity))
+    return values
 
 
 def _picture(surfaces: Surfaces, points: Floats) -> dict[str, Any]:

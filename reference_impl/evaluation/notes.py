@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from stppcheck.reference_impl.evaluation.grids import inside
-from stppcheck.reference_impl.evaluation.model import Model
 from stppcheck.reference_impl.evaluation.summaries import Columns, average, difference, kept
+from stppcheck.reference_impl.law.grids import inside
+from stppcheck.reference_impl.law.law import Law
 from stppcheck.spec.contract import Floats
 from stppcheck.spec.tolerance import Tolerance, tolerance
 
@@ -17,13 +17,13 @@ WORTH_SAYING = 1e-4
 ADVICE = "`pytest conformance` will say which is wrong"
 
 
-def notes(model: Model, rows: Columns, summary: Mapping[str, Any]) -> list[str]:
+def notes(law: Law, rows: Columns, summary: Mapping[str, Any]) -> list[str]:
     return [
-        *_unfitted(model, summary),
+        *_unfitted(law, summary),
         *_empty_sets(rows, summary),
-        *_infinite(model, rows),
+        *_infinite(law, rows),
         *_lost_rows(rows, summary),
-        *_disagreements(model, rows, summary),
+        *_disagreements(law, rows, summary),
     ]
 
 
@@ -38,8 +38,8 @@ def sample_check(rows: Columns) -> dict[str, float] | None:
     return {"mean_difference": gaps.mean(), "standard_error": error, "n": len(gaps)}
 
 
-def _unfitted(model: Model, summary: Mapping[str, Any]) -> Iterator[str]:
-    if not summary["data"]["train"] and callable(getattr(model.preset.adapter, "fit", None)):
+def _unfitted(law: Law, summary: Mapping[str, Any]) -> Iterator[str]:
+    if not summary["data"]["train"] and callable(getattr(law.preset.adapter, "fit", None)):
         yield "The adapter has `fit` but was given no --train, so it was not fitted to your data."
 
 
@@ -62,10 +62,10 @@ def _empty_sets(rows: Columns, summary: Mapping[str, Any]) -> Iterator[str]:
         yield f"There are no rollouts: a start needs a sequence of {needed} events."
 
 
-def _infinite(model: Model, rows: Columns) -> Iterator[str]:
+def _infinite(law: Law, rows: Columns) -> Iterator[str]:
     infinite = np.flatnonzero(np.isinf(rows.get("nll_v1", np.empty(0))))
     if len(infinite):
-        row, box = infinite[0], model.preset.domain
+        row, box = infinite[0], law.preset.domain
         place = np.array([rows["x"][row], rows["y"][row]])
         outside = box is not None and not inside(box, place)
         why = (
@@ -103,29 +103,29 @@ def _lost_rows(rows: Columns, summary: Mapping[str, Any]) -> Iterator[str]:
         yield f"{flat} slices have no Pearson correlation, because an intensity is flat in space."
 
 
-def _disagreements(model: Model, rows: Columns, summary: Mapping[str, Any]) -> Iterator[str]:
+def _disagreements(law: Law, rows: Columns, summary: Mapping[str, Any]) -> Iterator[str]:
     if (negative := rows.get("d_lambda", np.empty(0)) < 0).any():
         first = _event(rows, negative.argmax())
         yield f"The compensator is below 0 at {negative.sum()} targets, first at {first}."
     if "nll_pkg" in rows:
-        routes = tolerance("routes", model.preset.nll_kind, model.preset.precision)
+        routes = tolerance("routes", law.preset.nll_kind, law.preset.precision)
         if where := _worst(rows, rows["nll_v1"], rows["nll_pkg"], routes):
             yield f"The NLL from its parts differs from log_prob's {where}; {ADVICE}."
     if "lambda_grid_at_y" in rows:
         # The table's error is controlled on average over the wait, and is larger at a kink.
-        table = Tolerance(model.tolerance**0.5, model.tolerance**0.5)
+        table = Tolerance(law.accuracy**0.5, law.accuracy**0.5)
         if where := _worst(rows, rows["d_lambda"].clip(min=0), rows["lambda_grid_at_y"], table):
             yield f"The tabulated hazard differs from the compensator {where}; {ADVICE}."
     check = summary["diagnostics"].get("check_crps_fair_vs_exact")
     if check and check["n"] >= ENOUGH_ROWS:
-        slack = model.tolerance * np.nanmean(rows["crps_exact"])
+        slack = law.accuracy * np.nanmean(rows["crps_exact"])
         if abs(check["mean_difference"]) > STANDARD_ERRORS * check["standard_error"] + slack:
             yield (
                 f"The sample CRPS differs from the exact one by {check['mean_difference']:.2g} ± "
                 f"{check['standard_error']:.1g}, so the sampler and the hazard disagree; {ADVICE}."
             )
-    for integral, error in model.errors.items():
-        if error > max(10 * model.tolerance, WORTH_SAYING):
+    for integral, error in law.errors.items():
+        if error > max(10 * law.accuracy, WORTH_SAYING):
             yield (
                 f"The kit's own numerics give {integral} only to about {error:.0e} relative, and "
                 "the scores that rest on it are no closer."

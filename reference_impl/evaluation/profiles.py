@@ -6,9 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from stppcheck.reference_impl.evaluation import nll
-from stppcheck.reference_impl.evaluation.capabilities import SPEC, lacking
-from stppcheck.reference_impl.evaluation.model import Model
 from stppcheck.reference_impl.evaluation.plan import NEEDS_TRUTH, SECTIONS, Plan
 from stppcheck.reference_impl.evaluation.predictive import COVERAGE
 from stppcheck.reference_impl.evaluation.settings import ROLLOUTS
@@ -19,6 +16,8 @@ from stppcheck.reference_impl.evaluation.summaries import (
     root_mean_square,
     row_set,
 )
+from stppcheck.reference_impl.law import likelihood
+from stppcheck.reference_impl.law.law import SIZES, Law
 from stppcheck.spec.contract import EventSequence, Floats, Ints
 from stppcheck.spec.metric import Metric, metrics
 
@@ -40,8 +39,8 @@ SAMPLE_ARRAYS = {
 class Profiles:
     """Reads the metrics off the sections. `per_event` collects the rows behind each mean."""
 
-    model: Model
-    truth: Model | None
+    law: Law
+    truth: Law | None
     train: Sequence[EventSequence] | None
     plan: Plan
     rows: Columns
@@ -57,10 +56,10 @@ class Profiles:
             "direction": metric.direction,
         }
         assert metric.section is not None
-        if detail := lacking(self.model.preset, metric.needs):
+        if detail := self.law.lacking(metric.needs):
             reason = SECTIONS[metric.section]["lacking"]
         elif detail := self._missing_input(metric):
-            reason = SPEC["not_planned"]
+            reason = SIZES["not_planned"]
         else:
             readers: dict[str, Callable[[str], Entry]] = {
                 "nll": self._likelihood,
@@ -73,7 +72,7 @@ class Profiles:
 
     def _method(self, metric: Metric) -> str:
         if metric.section == "nll":
-            return self.model.preset.nll_kind
+            return self.law.preset.nll_kind
         if metric.id == "kde_nll":
             return "sample_kde"
         return "grid" if metric.section == "intensity" else "samples"
@@ -94,7 +93,7 @@ class Profiles:
         if not self.rows["defined"].any():
             return _counted(np.empty(0))
         if name == "temporal_nll":
-            return self._mean(name, temporal_nll(self.rows), "defined")
+            return self._mean(name, self.rows["nll_time"], "defined")
         if name == "spatial_nll":
             return self._mean(name, -self.rows["log_ps"], "defined")
         scores, defined = self.rows["nll_v1"], self.rows["defined"]
@@ -102,13 +101,13 @@ class Profiles:
             return _counted(sequence_means(scores[defined], self.rows["seq"][defined]))
         if name == "train_test_nll_gap":
             assert self.train is not None
-            train = nll.of_every_target(self.model, self.train)
+            train = _nll(self.law, self.law.space.pack(self.train))
             gap = average(scores) - average(train)
             return _counted(scores[defined]) | {"value": gap, "n_train": len(train)}
         if name == "gt_nll_gap":
             assert self.truth is not None
             shared = self.rows["target"] >= self.truth.preset.min_history
-            true = nll.of_every_target(self.truth, self.truth.data)
+            true = _nll(self.truth, self.truth.data)
             with np.errstate(invalid="ignore"):
                 return _counted((scores[shared] - true)[defined[shared]])
         return self._mean(name, scores, "defined")
@@ -158,10 +157,8 @@ class Profiles:
         return _counted(values[row_set(rows, self.rows, self.plan.common_min_target)])
 
 
-def temporal_nll(rows: Columns) -> Floats:
-    with np.errstate(invalid="ignore"):
-        scores = rows["d_lambda"] - rows["log_lambda_ground"]
-    return np.where(np.isposinf(rows["d_lambda"]), np.inf, scores)
+def _nll(law: Law, sequences: Sequence[EventSequence]) -> Floats:
+    return -likelihood.scores(law, likelihood.scored_contexts(law, sequences))
 
 
 def sequence_means(scores: Floats, sequence: Ints) -> Floats:

@@ -9,10 +9,10 @@ from typing import Any
 
 from stppcheck.reference_impl.data import Splits
 from stppcheck.reference_impl.evaluation import intensity, rollouts, temporal
-from stppcheck.reference_impl.evaluation.forecast import draws_by_cells
-from stppcheck.reference_impl.evaluation.model import Model
 from stppcheck.reference_impl.evaluation.plan import Plan
 from stppcheck.reference_impl.evaluation.settings import ROLLOUTS
+from stppcheck.reference_impl.law.forecast import draws_by_cells
+from stppcheck.reference_impl.law.law import Law
 from stppcheck.reference_impl.preset import Preset
 from stppcheck.spec import documents
 from stppcheck.spec.contract import EventSequence
@@ -21,10 +21,10 @@ FORMAT_VERSION = 1
 
 
 def head(
-    model: Model, truth: Preset | None, splits: Splits, plan: Plan, sources: Mapping[str, Any]
+    law: Law, truth: Preset | None, splits: Splits, plan: Plan, sources: Mapping[str, Any]
 ) -> dict[str, Any]:
     """`summary.json` before any section. `sources` names the files and the device."""
-    preset, settings = model.preset, plan.settings
+    preset, settings = law.preset, plan.settings
     return {
         **_format("evaluation"),
         "stppcheck_version": version("stppcheck"),
@@ -43,7 +43,7 @@ def head(
             "max_seqs": settings.max_seqs,
         },
         "provenance": {
-            "preset": model.name,
+            "preset": law.name,
             **sources,
             "seed": settings.seed,
             "torch": getattr(sys.modules.get("torch"), "__version__", None),
@@ -54,14 +54,12 @@ def head(
         },
         "adapter": {
             "family": str(getattr(preset.adapter, "family", "adapter")),
-            "preset": model.name,
+            "preset": law.name,
             "nll_kind": preset.nll_kind,
             "spatial_domain": "R2" if preset.domain is None else "support_box",
-            "spatial_sampler": str(
-                getattr(preset.adapter, "spatial_sampler", _sampler(model, plan))
-            ),
+            "spatial_sampler": str(getattr(preset.adapter, "spatial_sampler", _sampler(law, plan))),
             "min_history": preset.min_history,
-            "has_intensity": model.has("hazard"),
+            "has_intensity": law.has("compensator"),
             "precision": preset.precision,
             "domain": preset.domain,
             "defective": preset.defective,
@@ -75,7 +73,7 @@ def head(
             "common_min_target": plan.common_min_target,
             "rollout": {
                 "stride": settings.roll_stride,
-                "first": rollouts.first_history(model),
+                "first": rollouts.first_history(law),
                 "M": settings.roll_M,
                 "H": settings.roll_H,
                 "max_starts": ROLLOUTS["max_starts"],
@@ -137,9 +135,9 @@ def _format(name: str) -> dict[str, Any]:
     }
 
 
-def _sampler(model: Model, plan: Plan) -> str:
+def _sampler(law: Law, plan: Plan) -> str:
     if "samples" not in plan.sections:
         return "none"
-    if draws_by_cells(model):
+    if draws_by_cells(law):
         return "fine_grid"
-    return "native" if model.has("event_sampler") or model.has("place_sampler") else "none"
+    return "native" if law.has("event_sampler") or law.has("place_sampler") else "none"

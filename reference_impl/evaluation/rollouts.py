@@ -7,14 +7,13 @@ import numpy as np
 
 from stppcheck.reference_impl.batches import blocks, spread
 from stppcheck.reference_impl.evaluation import generative
-from stppcheck.reference_impl.evaluation.capabilities import SPEC
-from stppcheck.reference_impl.evaluation.forecast import Sampler
-from stppcheck.reference_impl.evaluation.model import Model
 from stppcheck.reference_impl.evaluation.plan import Plan
 from stppcheck.reference_impl.evaluation.settings import ROLLOUTS
 from stppcheck.reference_impl.evaluation.summaries import columns_of, summarise
 from stppcheck.reference_impl.evaluation.watch import Watch
-from stppcheck.reference_impl.rollout import is_event
+from stppcheck.reference_impl.law.forecast import Sampler
+from stppcheck.reference_impl.law.law import SIZES, Law
+from stppcheck.reference_impl.law.rollout import is_event
 from stppcheck.reference_impl.scoring import energy_score
 from stppcheck.reference_impl.seeds import derive_rng
 from stppcheck.spec.contract import Contexts, EventSequence, Floats, Ints
@@ -23,26 +22,26 @@ from stppcheck.spec.metric import metrics
 COMPARED_STARTS = metrics()["wasserstein"].parameters["starts"]
 
 
-def first_history(model: Model) -> int:
-    return int(max(ROLLOUTS["first"], model.preset.min_history))
+def first_history(law: Law) -> int:
+    return int(max(ROLLOUTS["first"], law.preset.min_history))
 
 
 def section(
-    model: Model, test: Sequence[EventSequence], plan: Plan, watch: Watch
+    law: Law, test: Sequence[EventSequence], plan: Plan, watch: Watch
 ) -> tuple[dict[str, Any], list[dict[str, Any]], dict[str, float]]:
     """The summary, its rows, and those metrics of the profile `generative` that were asked for."""
     paths, horizon = plan.settings.roll_M, plan.settings.roll_H
-    contexts = starts(test, first_history(model), plan.settings.roll_stride, horizon)
+    contexts = starts(test, first_history(law), plan.settings.roll_stride, horizon)
     wanted = [name for name in generative.DISTANCES if name in plan.metrics]
     compared = np.zeros(len(contexts), dtype=bool)
     compared[spread(len(contexts), COMPARED_STARTS if wanted else 0)] = True
     rows: list[dict[str, Any]] = []
     kept = []
     watch.begin("rollouts", len(contexts))
-    for block in blocks(len(contexts), paths * horizon, SPEC["blocks"]["rollout_draws"]):
+    for block in blocks(len(contexts), paths * horizon, SIZES["blocks"]["rollout_draws"]):
         part, seq, last = contexts.take(block), contexts.row[block], contexts.last[block]
-        rng = derive_rng(plan.settings.seed, model.name, "rollout", seq[0], last[0] + 1)
-        generated = generated_paths(*Sampler(model).rollout(part, paths, horizon, rng))
+        rng = derive_rng(plan.settings.seed, law.name, "rollout", seq[0], last[0] + 1)
+        generated = generated_paths(*Sampler(law).rollout(part, paths, horizon, rng))
         observed = observed_paths(part, horizon)
         columns = {"seq": seq, "k0": last} | scores(generated, observed)
         values = zip(*(each.tolist() for each in columns.values()), strict=True)

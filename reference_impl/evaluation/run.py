@@ -7,8 +7,14 @@ from typing import Any
 import numpy as np
 
 from stppcheck.reference_impl.data import Splits
-from stppcheck.reference_impl.evaluation import calibration, intensity, notes, record, rollouts
-from stppcheck.reference_impl.evaluation.model import Model
+from stppcheck.reference_impl.evaluation import (
+    audit,
+    calibration,
+    intensity,
+    notes,
+    record,
+    rollouts,
+)
 from stppcheck.reference_impl.evaluation.plan import Plan, make_plan
 from stppcheck.reference_impl.evaluation.profiles import Profiles
 from stppcheck.reference_impl.evaluation.result import Evaluation, per_event_file
@@ -16,6 +22,7 @@ from stppcheck.reference_impl.evaluation.settings import Settings
 from stppcheck.reference_impl.evaluation.summaries import Columns, summarise
 from stppcheck.reference_impl.evaluation.targets import Targets
 from stppcheck.reference_impl.evaluation.watch import Progress, Watch
+from stppcheck.reference_impl.law.law import Law
 from stppcheck.reference_impl.preset import Preset
 from stppcheck.reference_impl.seeds import derive_seed, global_streams_kept, seed_global_streams
 from stppcheck.spec.errors import InputError
@@ -47,26 +54,29 @@ def run_evaluation(
     with watch.timing("total"), global_streams_kept():
         # A Monte Carlo likelihood is given no generator, so it draws from these.
         seed_global_streams(derive_seed(settings.seed, "evaluate"))
-        plan = make_plan(preset, truth, train, settings)
-        model, true_model = Model(preset, test), Model(truth, test) if truth else None
-        targets = Targets(model, test, plan)
+        law = Law(preset, preset.space.pack(test))
+        true_law = Law(truth, truth.space.pack(test)) if truth else None
+        plan, test = make_plan(law, true_law, train, settings), list(law.data)
+        targets = Targets(law, test, plan)
         targets.score(watch)
-        summary = record.head(model, truth, splits, plan, sources) | _target_sections(targets)
+        summary = record.head(law, truth, splits, plan, sources) | _target_sections(targets)
         result = Evaluation(summary, _per_context(targets.rows))
         distances: dict[str, float] = {}
         if "intensity" in plan.sections:
             with watch.timing("intensity"):
-                summary["intensity"], picture = intensity.section(model, true_model, test, watch)
+                summary["intensity"], picture = intensity.section(law, true_law, test, watch)
             result = replace(result, intensity_slice=picture)
         if "rollout" in plan.sections:
             with watch.timing("rollout"):
-                summary["rollout"], rows, distances = rollouts.section(model, test, plan, watch)
+                summary["rollout"], rows, distances = rollouts.section(law, test, plan, watch)
             result = replace(result, rollout_rows=rows)
         if "calibration" in plan.sections and targets.common.any():
             summary["calibration"], arrays = _calibration(targets, plan)
             result = replace(result, per_target=arrays)
+        with watch.timing("audit"):
+            summary |= audit.audited(law, targets.rows, plan)
         if plan.metrics:
-            profiles = Profiles(model, true_model, train, plan, targets.rows, summary, distances)
+            profiles = Profiles(law, true_law, train, plan, targets.rows, summary, distances)
             entries = {name: profiles.entry(name) for name in plan.metrics}
             files = {name: per_event_file(name) for name in profiles.per_event}
             manifest = record.manifest(summary, plan, test, files)
@@ -74,20 +84,20 @@ def run_evaluation(
                 result, metrics=entries, manifest=manifest, per_event=profiles.per_event
             )
     summary["timings_sec"] = dict(watch.seconds)
-    summary["diagnostics"]["quadrature_error"] = model.errors
+    summary["diagnostics"]["quadrature_error"] = law.errors
     if check := notes.sample_check(targets.rows):
         summary["diagnostics"]["check_crps_fair_vs_exact"] = check
-    summary["notes"] = notes.notes(model, targets.rows, summary)
+    summary["notes"] = notes.notes(law, targets.rows, summary)
     return result
 
 
 def _target_sections(targets: Targets) -> dict[str, Any]:
-    plan, rows, kind = targets.plan, targets.rows, targets.model.preset.nll_kind
+    plan, rows, kind = targets.plan, targets.rows, targets.law.preset.nll_kind
     checked = rows["seq"][~np.isnan(rows["nll_pkg"])] if "nll_pkg" in rows else np.empty(0)
     fixed: dict[str, dict[str, Any]] = {
         "nll": {
             "nll_kind_preset": kind,
-            "capabilities_nll_kind": "exact" if targets.model.has("exact_tier") else "approx",
+            "capabilities_nll_kind": "exact" if targets.law.has("exact_tier") else "approx",
             "pkg_check_seqs": len(np.unique(checked)),
         },
         "temporal": {},
@@ -107,7 +117,7 @@ def _calibration(targets: Targets, plan: Plan) -> tuple[dict[str, Any], Columns]
     summary = {"c_raw": plan.c} | summarise("calibration", arrays)
     if "hpd_pit" in arrays:
         summary |= {
-            "spatial_grid_n": calibration.grid_side(targets.model),
+            "spatial_grid_n": calibration.grid_side(targets.law),
             "spatial_box": targets.box,
         }
     return summary, arrays

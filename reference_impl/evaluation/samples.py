@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.random import Generator
 
-from stppcheck.reference_impl.evaluation.forecast import Forecast, draws_by_cells
 from stppcheck.reference_impl.evaluation.summaries import row_mean
+from stppcheck.reference_impl.law.forecast import Forecast, draws_by_cells
 from stppcheck.reference_impl.scoring import crps_fair, energy_score, rank_pit
 from stppcheck.spec.contract import Floats
 
@@ -44,18 +44,18 @@ def conditional_scores(
     forecast: Forecast, observed: Floats, log_density: Floats | None, n: int, rng: Generator
 ) -> dict[str, Floats]:
     """Scores of the place given its time. `log_density` is the model's, at the observed place."""
-    model = forecast.model
-    if draws_by_cells(model):
+    law = forecast.law
+    if draws_by_cells(law):
         draws = forecast.cells.sample(n, rng)
         with np.errstate(divide="ignore"):
             heights = np.log(forecast.cells.mass_at(draws))
             log_density = np.log(forecast.cells.mass_at(observed[:, None]))[:, 0]
         heights[np.isnan(draws[..., 0])] = np.nan
     else:
-        draws, heights = model.preset.sample_space(forecast.contexts, forecast.waits, n, rng)
+        draws, heights = law.preset.sample_space(forecast.contexts, forecast.waits, n, rng)
     found = {"smp_s_es_cond": energy_score(draws, observed)}
     if log_density is not None:
-        found["smp_s_hpd_cond"] = hpd_rank_pit(heights, log_density, model.tolerance, rng)
+        found["smp_s_hpd_cond"] = hpd_rank_pit(heights, log_density, law.accuracy, rng)
     return found
 
 

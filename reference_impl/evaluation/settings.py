@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Integral, Real
 
-from stppcheck.reference_impl.evaluation.capabilities import SPEC
 from stppcheck.reference_impl.reading import flag
+from stppcheck.spec.documents import document
 from stppcheck.spec.errors import InputError, unknown
 from stppcheck.spec.metric import Metric, metrics
 
@@ -18,8 +18,10 @@ LEAST = {
 }
 # One context's draws, paths or grid must fit in a block.
 MOST = {
-    **dict.fromkeys(("K", "K_flow"), SPEC["blocks"]["draws"]),
-    **dict.fromkeys(("roll_M", "tau_grid_n"), SPEC["blocks"]["rollout_draws"]),
+    **dict.fromkeys(("K", "K_flow"), document("evaluation.yaml")["blocks"]["draws"]),
+    **dict.fromkeys(
+        ("roll_M", "tau_grid_n"), document("evaluation.yaml")["blocks"]["rollout_draws"]
+    ),
 }
 
 
@@ -62,7 +64,7 @@ class Settings:
         self.named_metrics()
 
     def named_sections(self) -> list[str]:
-        return _names("section", self.sections, SPEC["sections"])
+        return _names("section", self.sections, document("evaluation.yaml")["sections"])
 
     def named_metrics(self) -> list[str]:
         return _names("metric", self.metrics, reported())

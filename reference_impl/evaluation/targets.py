@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from stppcheck.reference_impl.batches import blocks, spread
 from stppcheck.reference_impl.evaluation import calibration, nll, predictive, samples, temporal
-from stppcheck.reference_impl.evaluation.capabilities import meets
-from stppcheck.reference_impl.evaluation.forecast import Forecast, block_size
-from stppcheck.reference_impl.evaluation.grids import box_around
-from stppcheck.reference_impl.evaluation.model import Model
 from stppcheck.reference_impl.evaluation.plan import Plan
 from stppcheck.reference_impl.evaluation.summaries import row_set
 from stppcheck.reference_impl.evaluation.watch import Watch
+from stppcheck.reference_impl.law import likelihood
+from stppcheck.reference_impl.law.forecast import Forecast, block_size
+from stppcheck.reference_impl.law.grids import box_around
+from stppcheck.reference_impl.law.law import Law
 from stppcheck.reference_impl.seeds import derive_rng
 from stppcheck.spec.contract import Box, Contexts, EventSequence, Floats, Ints
 from stppcheck.spec.metric import metrics
@@ -26,20 +26,20 @@ Rows = dict[str, NDArray[Any]]
 class Targets:
     """`rows` holds one row for each event after the first; it is NaN where nothing is scored."""
 
-    def __init__(self, model: Model, test: Sequence[EventSequence], plan: Plan) -> None:
-        self.model, self.test, self.plan = model, test, plan
+    def __init__(self, law: Law, test: Sequence[EventSequence], plan: Plan) -> None:
+        self.law, self.test, self.plan = law, test, plan
         self.contexts = Contexts.before_targets(test)
         waits, self.places = self.contexts.targets()
         target = self.contexts.last + 1
         self.rows: Rows = {
             "seq": self.contexts.row,
             "target": target,
-            "defined": target >= model.preset.min_history,
+            "defined": target >= law.preset.min_history,
             "wait": waits,
             **dict(zip("xy", self.places.T, strict=True)),
         }
         self.common = row_set("common", self.rows, plan.common_min_target)
-        self.box: Box = model.preset.domain or box_around(test)
+        self.box: Box = law.preset.domain or box_around(test)
         if "samples" in plan.sections:
             self.rows["sampled"] = self.rows["defined"] & (np.arange(len(waits)) % plan.stride == 0)
         if plan.cell_targets:
@@ -59,31 +59,33 @@ class Targets:
         if not steps or not len(defined):
             return
         watch.begin("targets", len(defined))
-        if "nll" in steps and self.model.has("own_likelihood"):
+        if "nll" in steps and self.law.has("own_likelihood"):
             with watch.timing("nll"):
                 self._own_likelihood(defined)
         draws = -(-plan.draws // plan.stride)
-        for block in blocks(len(defined), limit=block_size(self.model, draws)):
+        for block in blocks(len(defined), limit=block_size(self.law, draws)):
             index = defined[block]
             contexts, waits = self.contexts.take(index), self.rows["wait"][index]
-            forecast = Forecast(self.model, contexts, waits, plan.horizon)
+            forecast = Forecast(self.law, contexts, waits, plan.horizon)
             for name, step in steps.items():
                 with watch.timing(name):
                     step(forecast, index)
             watch.advance(len(index))
 
     def _own_likelihood(self, defined: Ints) -> None:
-        if nll.is_assembled(self.model):
-            count = metrics()["nll"].parameters["checked_sequences"]
-            checked = np.unique(self.rows["seq"][defined])[:count]
-            own = nll.own_nll(self.model, self.test[: checked[-1] + 1])
-            self._store(defined[: len(own)], {"nll_pkg": own})
-        else:
-            self._store(defined, {"nll_v1": nll.own_nll(self.model, self.test)})
+        key = "nll_v1"
+        if likelihood.is_assembled(self.law):
+            count, sequence = (
+                metrics()["nll"].parameters["checked_sequences"],
+                self.rows["seq"][defined],
+            )
+            key, defined = "nll_pkg", defined[sequence <= np.unique(sequence)[:count][-1]]
+        contexts = Contexts(self.test, self.contexts.row[defined], self.contexts.last[defined])
+        self._store(defined, {key: nll.own_nll(self.law, contexts)})
 
     def _nll(self, forecast: Forecast, index: Ints) -> None:
-        own = self.rows["nll_v1"][index] if nll.is_own(self.model) else None
-        self._store(index, nll.terms(forecast, self.places[index], own))
+        own = self.rows["nll_v1"][index] if likelihood.is_own(self.law) else None
+        self._store(index, nll.rows(forecast, self.places[index], own))
 
     def _temporal(self, forecast: Forecast, index: Ints) -> None:
         assert self.plan.c is not None
@@ -94,7 +96,7 @@ class Targets:
         chosen = np.flatnonzero(self.rows["sampled"][index])
         if not len(chosen):
             return
-        model, plan, rng = self.model, self.plan, self._rng("samples", index)
+        law, plan, rng = self.law, self.plan, self._rng("samples", index)
         assert plan.c is not None
         forecast, index = forecast.take(chosen), index[chosen]
         wait, place = forecast.waits, self.places[index]
@@ -104,25 +106,22 @@ class Targets:
         point_errors = plan.profile in metrics()["temporal_mae"].profiles
         if point_errors:
             found |= predictive.wait_errors(waits, wait, plan.c)
-        if model.has("event_sampler"):
+        if law.has("event_sampler"):
             found |= samples.place_scores(waits, places, place, rng)
             if point_errors:
                 found |= predictive.place_errors(places, place)
-            if "kde_nll" in plan.metrics or not model.has("exact_likelihood"):
+            if "kde_nll" in plan.metrics or not law.has("exact_likelihood"):
                 found["smp_kde_nll"] = samples.kde_nll(waits, places, wait, place)
-        if model.has("place_sampler"):
-            log_density = self._log_density(forecast, index)
+        if law.has("place_sampler"):
+            log_density = self._log_density(index)
             found |= samples.conditional_scores(forecast, place, log_density, plan.draws, rng)
         self._store(index, found)
 
-    def _log_density(self, forecast: Forecast, index: Ints) -> Floats | None:
+    def _log_density(self, index: Ints) -> Floats | None:
         """log p(s | t) of the observed places, to rank among the draws of `sample_space`."""
-        model = self.model
-        if not (model.has("sample_space") and meets(model.preset, metrics()["hpd_rank_pit"].needs)):
+        law = self.law
+        if not law.has("sample_space") or law.lacking(metrics()["hpd_rank_pit"].needs):
             return None
-        # What is left of the model's own NLL holds that NLL's noise and its compensator's error.
-        if nll.is_own(model) and model.has("ground") and model.has("spatial_density"):
-            return nll.log_density(forecast, self.places[index])
         return np.asarray(self.rows["log_ps"][index])
 
     def _calibration(self, forecast: Forecast, index: Ints) -> None:
@@ -135,7 +134,7 @@ class Targets:
 
     def _rng(self, section: str, index: Ints) -> Generator:
         first = self.rows["seq"][index[0]], self.rows["target"][index[0]]
-        return derive_rng(self.plan.settings.seed, self.model.name, section, *first)
+        return derive_rng(self.plan.settings.seed, self.law.name, section, *first)
 
     def _store(self, index: Ints, found: dict[str, Floats]) -> None:
         for name, values in found.items():

@@ -27,7 +27,7 @@
   direction: lower
   target_set: &both The common set, and the defined targets.
   estimator: Deterministic. The p-value is that of the finite-sample law.
-  needs: [[hazard]]
+  needs: [[compensator]]
   section: temporal
   comparable_when: [data, targets]
   citation: >-
@@ -48,7 +48,7 @@
   estimator: >-
     Adaptive quadrature with error control, to 1e-6 relative for an exact float64 model. The
     tabulated Λ(y) is checked against the likelihood's ΔΛ.
-  needs: [[hazard]]
+  needs: [[compensator]]
   section: temporal
   comparable_when: [data, units, targets, threshold]
   citation: &weighted >-
@@ -67,7 +67,7 @@
   direction: none
   target_set: *both
   estimator: From the tabulated hazard.
-  needs: [[hazard]]
+  needs: [[compensator]]
   section: temporal
   comparable_when: [data, units, targets, threshold]
   citation: *weighted
@@ -82,7 +82,7 @@
   direction: nominal
   target_set: The common set.
   estimator: Inversion of the tabulated hazard, with no sampling.
-  needs: [[hazard]]
+  needs: [[compensator]]
   section: calibration
   comparable_when: [data, units, targets, threshold]
   citation: &calibration >-

@@ -86,19 +86,9 @@ def _requirements() -> Iterator[Explanation]:
 
 def _capabilities() -> Iterator[Explanation]:
     for name, each in document("capabilities.yaml").items():
-        ways = [" + ".join(way) for way in each.get("needs", [])]
-        yield Explanation(
-            name, "capabilities", "capability", each["meaning"], {"any of": ", ".join(ways)}
-        )
-    for name, each in document("evaluation.yaml")["capabilities"].items():
-        ways = [" + ".join(way) for way in each["from"]]
-        yield Explanation(
-            name,
-            "derived-by-evaluate",
-            "capability in evaluate",
-            each["means"],
-            {"any of": ", ".join(ways)},
-        )
+        ways = [" + ".join(way) for way in each.get("from", [])]
+        meaning = f"The adapter has {each['means']}."
+        yield Explanation(name, "capabilities", "capability", meaning, {"any of": ", ".join(ways)})
 
 
 def _metrics() -> Iterator[Explanation]:

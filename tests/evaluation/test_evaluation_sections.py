@@ -11,12 +11,11 @@ from scipy import integrate, special, stats
 from stppcheck import AdapterError, evaluate, validate
 from stppcheck.adapters.loader import load_preset
 from stppcheck.reference_impl.evaluation import intensity, samples
-from stppcheck.reference_impl.evaluation.capabilities import SPEC
-from stppcheck.reference_impl.evaluation.cells import Cells
-from stppcheck.reference_impl.evaluation.hazard import Hazard
-from stppcheck.reference_impl.evaluation.model import Model
 from stppcheck.reference_impl.evaluation.rollouts import start_indices
-from stppcheck.reference_impl.rollout import chain
+from stppcheck.reference_impl.law.cells import Cells
+from stppcheck.reference_impl.law.law import SIZES, Law
+from stppcheck.reference_impl.law.rollout import chain
+from stppcheck.reference_impl.law.table import CompensatorTable
 from stppcheck.reference_impl.seeds import derive_rng
 from stppcheck.spec.contract import Contexts, EventSequence
 
@@ -274,9 +273,9 @@ def test_the_seed_decides_a_likelihood_that_draws_from_a_global_stream():
 def test_quantiles_meet_their_closed_form_in_every_row(method, shape):
     sequences = [EventSequence(**each) for each in DATA]
     contexts = Contexts.before_targets(sequences)
-    model = Model(load_preset(only(Drift(shape=shape), method)), sequences)
+    model = Law(load_preset(only(Drift(shape=shape), method)), sequences)
     levels = np.random.default_rng(0).random((len(contexts), 70))
-    waits = Hazard.up_to(model, contexts, np.ones(len(contexts))).quantile(levels)
+    waits = CompensatorTable.up_to(model, contexts, np.ones(len(contexts))).quantile(levels)
     np.testing.assert_allclose(-np.expm1(-(waits**shape)), levels, atol=1e-6)
 
 
@@ -443,7 +442,7 @@ def test_a_chained_path_sees_its_own_past_and_stops_for_good():
 
 
 def test_a_block_draws_from_the_seed_of_its_first_context(monkeypatch):
-    monkeypatch.setitem(SPEC["blocks"], "contexts", 100)
+    monkeypatch.setitem(SIZES["blocks"], "contexts", 100)
     firsts = []
 
     class Recorded(Drift):

@@ -7,8 +7,8 @@ from evaluation_toys import Decay, with_waits
 from stppcheck import evaluate
 from stppcheck.reference_impl.evaluation import generative, intensity, rollouts, samples
 from stppcheck.reference_impl.evaluation.calibration import hpd_cell_pit
-from stppcheck.reference_impl.evaluation.cells import Cells
 from stppcheck.reference_impl.evaluation.temporal import threshold
+from stppcheck.reference_impl.law.cells import Cells
 from stppcheck.spec.contract import EventSequence
 from stppcheck.spec.metric import metrics
 

@@ -59,8 +59,14 @@ def _scores(columns: Columns) -> dict[str, tuple[Floats, list[str]]]:
     found = {name: (columns[each], [each]) for name, each in copies.items() if each in columns}
     if "log_ps" in columns:
         found["spatial_nll"] = -columns["log_ps"], ["log_ps"]
-    if {"d_lambda", "log_lambda_ground"} <= columns.keys():
-        found["temporal_nll"] = profiles.temporal_nll(columns), ["d_lambda", "log_lambda_ground"]
+    if "nll_time" in columns:
+        found["temporal_nll"] = columns["nll_time"], ["nll_time"]
+    elif {"d_lambda", "log_lambda_ground"} <= columns.keys():
+        compensator = columns["d_lambda"]
+        scores = np.where(
+            np.isposinf(compensator), np.inf, compensator - columns["log_lambda_ground"]
+        )
+        found["temporal_nll"] = scores, ["d_lambda", "log_lambda_ground"]
     return found
 
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from stppcheck.reference_impl.evaluation.grids import area, cell_centres, inside
-from stppcheck.reference_impl.evaluation.model import Model
+from stppcheck.reference_impl.law.grids import area, cell_centres, inside
+from stppcheck.reference_impl.law.law import Law, checked
 from stppcheck.spec.contract import Box, Contexts, Floats, Ints
 
 
@@ -21,9 +21,12 @@ class Cells:
     mass: Floats
 
     @classmethod
-    def of(cls, model: Model, contexts: Contexts, tau: Floats, box: Box, side: int) -> Cells:
+    def of(cls, law: Law, contexts: Contexts, tau: Floats, box: Box, side: int) -> Cells:
         centres = cell_centres(box, side)
-        density = np.exp(model.spatial_log_density(contexts, tau, centres))
+        inner, density = law.space.of_places.contains(centres), np.zeros((len(tau), len(centres)))
+        places = np.broadcast_to(centres[inner], (len(tau), inner.sum(), len(box)))
+        log_density = law.log_place_density(contexts, tau, places).value
+        density[:, inner] = np.exp(checked("spatial_log_density", log_density))
         return cls(box, side, density * (area(box) / len(centres)))
 
     def mass_at(self, places: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""The cumulative hazard of each context, tabulated once for every section that needs it."""
+"""The compensator of many contexts as a table, to be read and inverted millions of times."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from stppcheck.reference_impl.evaluation.inversion import invert
-from stppcheck.reference_impl.evaluation.model import Model, bad_value, checked
+from stppcheck.reference_impl.law.inversion import invert
+from stppcheck.reference_impl.law.law import Law, bad_value, checked
 from stppcheck.reference_impl.quadrature import Antiderivative, integrate
 from stppcheck.spec.contract import Contexts, Floats, Ints
 
@@ -20,22 +20,22 @@ REACH, EXTENSIONS = 64.0, 4
 
 
 @dataclass(frozen=True, eq=False)
-class Hazard:
+class CompensatorTable:
     """Λ(τ) for R contexts, piecewise polynomial up to each row's own end."""
 
-    model: Model
+    law: Law
     contexts: Contexts
     table: Antiderivative
     extensions: int = EXTENSIONS
 
     @classmethod
-    def up_to(cls, model: Model, contexts: Contexts, ends: Floats) -> Hazard:
+    def up_to(cls, law: Law, contexts: Contexts, ends: Floats) -> CompensatorTable:
         # An intensity gets more first panels, so that a narrow peak falls on a node.
-        growth = 2 if model.has("ground_intensity") and not model.has("cumulative_hazard") else 8
-        first = np.minimum(model.typical_wait * growth / 4, ends / 2)
+        growth = 2 if law.has("exact_ground") and not law.has("own_compensator") else 8
+        first = np.minimum(law.gap * growth / 4, ends / 2)
         panels = int(np.ceil(np.log(np.max(ends / first)) / np.log(growth)))
         edges = np.pad(np.geomspace(first, ends, panels + 1, axis=1), [(0, 0), (1, 0)])
-        return cls(model, contexts, _tabulate(model, contexts, edges, np.zeros((len(ends), 1))))
+        return cls(law, contexts, _tabulate(law, contexts, edges, np.zeros((len(ends), 1))))
 
     def __call__(self, tau: Floats) -> Floats:
         """Λ (R, G) at waits (R, G) within the table."""
@@ -53,12 +53,12 @@ class Hazard:
             return self._longer.event_chance
         return -np.expm1(-self._at_end)
 
-    def take(self, rows: Ints | slice) -> Hazard:
+    def take(self, rows: Ints | slice) -> CompensatorTable:
         return replace(self, contexts=self.contexts.take(rows), table=self.table.take(rows))
 
     @property
     def _is_squashed(self) -> bool:
-        return self.model.has("cumulative_hazard")
+        return self.law.has("own_compensator")
 
     @cached_property
     def _at_end(self) -> Floats:
@@ -70,12 +70,12 @@ class Hazard:
         return invert(self.table, _squash(areas) if self._is_squashed else areas)
 
     @cached_property
-    def _longer(self) -> Hazard | None:
+    def _longer(self) -> CompensatorTable | None:
         """This table carried much further, unless Λ has stopped growing."""
         if not self.extensions:
             return None
         edges = self.table.edges[:, -1:] * np.geomspace(1, REACH, 3)
-        more = _tabulate(self.model, self.contexts, edges, self._at_end)
+        more = _tabulate(self.law, self.contexts, edges, self._at_end)
         joined = Antiderivative(
             np.hstack([self.table.edges, more.edges[:, 1:]]),
             np.maximum.accumulate(np.hstack([self.table.totals, more.totals[:, 1:]]), axis=1),
@@ -83,24 +83,24 @@ class Hazard:
             np.hstack([self.table.series, more.series]),
         )
         longer = replace(self, table=joined, extensions=self.extensions - 1)
-        grew = longer._at_end > self._at_end * (1 + self.model.tolerance)
+        grew = longer._at_end > self._at_end * (1 + self.law.accuracy)
         open_rows = self._at_end < CERTAIN
         return longer if (open_rows & (grew | (self._at_end == 0))).any() else None
 
 
-def _tabulate(model: Model, contexts: Contexts, edges: Floats, before: Floats) -> Antiderivative:
-    """The integral of the ground intensity, or the squashed cumulative hazard if there is one.
+def _tabulate(law: Law, contexts: Contexts, edges: Floats, before: Floats) -> Antiderivative:
+    """The integral of the ground intensity, or the squashed compensator if there is one.
 
-    A cumulative hazard is preferred, since no narrow peak can slip between its nodes. `before`
+    A compensator is preferred, since no narrow peak can slip between its nodes. `before`
     (R, 1) is Λ at the first edge.
     """
-    tolerance, direct = model.hazard_tolerance(contexts), model.has("cumulative_hazard")
-    method = model.preset.cumulative_hazard if direct else model.unchecked_ground_intensity
+    tolerance, direct = _accuracy(law, contexts), law.has("own_compensator")
+    method = law.compensator if direct else law.ground
     first_nan = np.full((len(edges), 1), np.inf)
 
     def integrand(rows: Ints, tau: Floats) -> Floats:
-        # Kept off zero and infinity, where a hazard may have a pole or overflow.
-        values = method(contexts.take(rows), np.maximum(tau, 1e-18 * model.typical_wait))
+        # Kept off zero and infinity, where an intensity may have a pole or overflow.
+        values = method(contexts.take(rows), np.maximum(tau, 1e-18 * law.gap)).value
         is_nan = np.isnan(values)
         if is_nan.any():
             found = tau.min(axis=1, where=is_nan, initial=np.inf, keepdims=True)
@@ -114,17 +114,26 @@ def _tabulate(model: Model, contexts: Contexts, edges: Floats, before: Floats) -
     table = integral.integrand() if direct else replace(integral, totals=integral.totals + before)
     # A formula such as density / survival may break down, but only once an event is certain.
     broken = np.flatnonzero(np.isfinite(first_nan))
-    reached = Hazard(model, contexts, table.take(broken))(0.99 * first_nan[broken])
+    reached = CompensatorTable(law, contexts, table.take(broken))(0.99 * first_nan[broken])
     if (reached < CERTAIN).any():
         raise bad_value("cumulative_hazard" if direct else "ground_intensity", np.nan)
     scale = integral.totals[:, 1:] + (0 if direct else 1)
-    model.record_error("cumulative_hazard", float(np.max(np.diff(integral.errors) / scale)))
+    law.record_error("cumulative_hazard", float(np.max(np.diff(integral.errors) / scale)))
     return table
 
 
-def _squash(hazard: Floats) -> Floats:
+def _accuracy(law: Law, contexts: Contexts) -> float:
+    """How closely the compensator is worth tabulating: no closer than it can be read."""
+    # An adapter that adds τ to the clock cannot be smoother than the clock's own steps.
+    latest = max(np.abs(each.times[[0, -1]]).max() for each in contexts.sequences)
+    noise = 4 * np.spacing(latest) / law.gap
+    over_box = not (law.has("own_compensator") or law.has("exact_ground"))
+    return float(law.accuracy + noise + (law.box_rule.error / 4 if over_box else 0))
+
+
+def _squash(compensator: Floats) -> Floats:
     """1 + Λ, bending into a logarithm, so that an error relative to it is one relative to 1 + Λ."""
-    return 1 + KNEE * np.log1p(hazard / KNEE)
+    return 1 + KNEE * np.log1p(compensator / KNEE)
 
 
 def _unsquash(values: Floats) -> Floats:

@@ -1,0 +1,1 @@
+"""The law of the next event: all that follows from an adapter's methods, derived in one place."""

@@ -1,0 +1,35 @@
+# The audit of the scored targets. A weight is exp(score) / q at one event drawn from a known law q.
+
+mass:
+  # The first look ends when the 95% error of the bias is this small, in nats an event.
+  precision: 0.005
+  # The work then goes on until an excess of this size is ruled out, by this many standard errors.
+  ruled_out: {usual: 0.02, expensive: 0.05, errors: 3}
+  # An excess this many standard errors beyond the tolerance is pursued until it convicts or fades.
+  # One part or band among several needs more, and one that is left open at the end yet more.
+  suspicion: {whole: 1, band: 3, left_open: 6}
+  # The most weights, and the most history events that they read, at each of those three stages.
+  first_look: {weights: 160000, events: 4.0e+7}
+  undecided: {weights: 320000, events: 4.0e+8}
+  suspicious: {weights: 2000000, events: 3.0e+9}
+  # With a wider error than this in the end, the audit has shown nothing.
+  widest_error: 0.25
+  # Weights a round, as a share of the first look. q learns from the first rounds, and the very
+  # first are not counted.
+  round: {share: 0.04, least: 400, learning: 4, uncounted: 2}
+  # In one call of log_prob, every fourth event is a draw.
+  stride: 4
+  # A noisy score is averaged over repeated calls, until this variance is left or at most so often.
+  repeats: {variance: 0.003, most: 32}
+  # Noise that a whole call shares does not average out; it is allowed this many standard errors.
+  shared_noise_errors: 6
+
+blindness:
+  # Targets that are asked for again without their future, by the history events that this reads.
+  targets: {most: 256, least: 24, events: 2.0e+5, expensive: 12}
+  # The share of them that is asked for one to a call.
+  alone: 0.0625
+  # A noisy score gets sign tests, on this many targets a round while the p-value is under the limit.
+  noisy: {targets: 48, rounds: 16, suspicious: 0.02}
+  # A sampler's contexts, and its draws for each.
+  draws: {contexts: 96, each: 16}
