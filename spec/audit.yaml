@@ -8,10 +8,12 @@ mass:
   # An excess this many standard errors beyond the tolerance is pursued until it convicts or fades.
   # One part or band among several needs more, and one that is left open at the end yet more.
   suspicion: {whole: 1, band: 3, left_open: 6}
-  # The most weights, and the most history events that they read, at each of those three stages.
-  first_look: {weights: 160000, events: 4.0e+7}
-  undecided: {weights: 320000, events: 4.0e+8}
-  suspicious: {weights: 2000000, events: 3.0e+9}
+  # The most weights at each of those three stages: in all, for each target, and by the history
+  # events that they read. An adapter with totals alone has to score each of those events.
+  stages:
+    first_look: {weights: 160000, a_target: 200, events: 4.0e+7, events_of_totals: 4.0e+5}
+    undecided: {weights: 320000, a_target: 400, events: 4.0e+8, events_of_totals: 4.0e+6}
+    suspicious: {weights: 2000000, a_target: 10000, events: 3.0e+9, events_of_totals: 1.0e+8}
   # With a wider error than this in the end, the audit has shown nothing.
   widest_error: 0.25
   # Weights a round, as a share of the first look. q learns from the first rounds, and the very
@@ -31,5 +33,5 @@ blindness:
   alone: 0.0625
   # A noisy score gets sign tests, on this many targets a round while the p-value is under the limit.
   noisy: {targets: 48, rounds: 16, suspicious: 0.02}
-  # A sampler's contexts, and its draws for each.
-  draws: {contexts: 96, each: 16}
+  # A sampler's contexts, and its most draws for each.
+  draws: {contexts: 64, each: 64}

@@ -239,6 +239,9 @@ class Space:
         return EventSequence(sequence.times, places, marks, sequence.window, sequence.source)
 
 
+PLANE = Space()
+
+
 def _refuse(sequence: EventSequence, reason: str, event: int | None = None) -> NoReturn:
     where = [sequence.source.name or "the data"]
     if event is not None:

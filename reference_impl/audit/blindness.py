@@ -216,7 +216,7 @@ def sign_test(signs: Floats) -> float:
     )
 
 
-def audit_draws(law: Law, targets: Targets, alpha: float, rng: Generator) -> Blindness:
+def audit_draws(law: Law, targets: Targets, n: int, alpha: float, rng: Generator) -> Blindness:
     """With one rng, another future must give the same draws. Another batch must give the same law."""
     count = RULES["targets"]["expensive"] if law.preset.expensive else RULES["draws"]["contexts"]
     count = min(
@@ -236,7 +236,7 @@ def audit_draws(law: Law, targets: Targets, alpha: float, rng: Generator) -> Bli
     waits, points = contexts.targets()
     observed = np.column_stack([points, np.log(waits)])[:, None]
     unit = np.append(targets.points.std(axis=0), 1.0).clip(1e-300)
-    samplers = dict(_samplers(law, waits))
+    samplers = dict(_samplers(law, waits, min(n, RULES["draws"]["each"])))
     for method, draw in samplers.items():
         first, other = (
             draw(each, np.random.default_rng(seed))
@@ -273,9 +273,8 @@ def audit_draws(law: Law, targets: Targets, alpha: float, rng: Generator) -> Bli
     return Blindness(len(chosen))
 
 
-def _samplers(law: Law, waits: Floats) -> Iterator[tuple[str, Callable[..., Floats]]]:
+def _samplers(law: Law, waits: Floats, n: int) -> Iterator[tuple[str, Callable[..., Floats]]]:
     """Each as a function to draws (R, n, W + 1): the point and the log wait, or 0 if not drawn."""
-    n = RULES["draws"]["each"]
     for method in filter(law.has, (name for name, each in SIGNATURES.items() if each.draws)):
 
         def draw(

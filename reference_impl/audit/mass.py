@@ -97,15 +97,9 @@ class _Weights:
 
 def audit_mass(law: Law, targets: Targets, alpha: float, work: float, rng: Generator) -> MassAudit:
     """A right model is convicted with chance at most `alpha`. `work` scales the first look."""
-    proposal, history = Proposal(law, targets), targets.contexts.last.mean() + 1
-    budgets = {
-        stage: min(RULES[stage]["weights"], RULES[stage]["events"] / history)
-        for stage in ("first_look", "undecided", "suspicious")
-    }
-    # With totals alone, each weight takes a whole sequence and not a share of one.
-    by_totals = likelihood.is_own(law) and law.own_likelihood != "log_prob"
-    budgets["first_look"] *= work / weights.STRIDE if by_totals else work
-    size = max(int(RULES["round"]["share"] * budgets["first_look"]), RULES["round"]["least"])
+    proposal, budgets = Proposal(law, targets), _budgets(law, targets, work, 1)
+    least = min(RULES["round"]["least"], max(budgets["undecided"], 16))
+    size = int(max(RULES["round"]["share"] * budgets["first_look"], least))
     ledger, repeats = _Ledger(law, targets, alpha), 2
     for number, drawn in enumerate(weights.rounds(law, targets, proposal, size, rng)):
         given = targets.waits[drawn.chosen] if weights.by_parts(law) else drawn.waits
@@ -118,6 +112,7 @@ def audit_mass(law: Law, targets: Targets, alpha: float, work: float, rng: Gener
             return MassAudit(Bias(0.0, law.accuracy), {}, 0, 1)
         if number == 0:
             repeats = _repeats(log_weights)
+            budgets = _budgets(law, targets, work, repeats)
         if number < RULES["round"]["learning"]:
             means = {name: np.exp(each.mean(axis=0)) for name, each in log_weights.items()}
             whole = means.get("total", means.get("point"))
@@ -131,6 +126,25 @@ def audit_mass(law: Law, targets: Targets, alpha: float, work: float, rng: Gener
         if found := ledger.verdict(budgets, repeats):
             return found
     raise AssertionError("the rounds have no end")
+
+
+def _budgets(law: Law, targets: Targets, work: float, repeats: int) -> dict[str, float]:
+    """The most weights at each stage."""
+    by_rule = likelihood.is_assembled(law) and law.has("ground") and not law.has("exact_ground")
+    effort = repeats * (law.box_rule.order**law.space.dimensions / 16 if by_rule else 1)
+    history = targets.contexts.last.mean() + 1
+    # With totals alone a weight takes a whole sequence, and not a few events of one.
+    by_totals = likelihood.is_own(law) and law.own_likelihood != "log_prob"
+    return {
+        name: min(
+            stage["weights"],
+            stage["a_target"] * len(targets),
+            stage["events_of_totals" if by_totals else "events"] / history,
+        )
+        * (work if name == "first_look" else 1)
+        / (1 if name == "suspicious" else effort)
+        for name, stage in RULES["stages"].items()
+    }
 
 
 def _log_weights(

@@ -4,10 +4,10 @@ import numpy as np
 from numpy.random import Generator
 
 from stppcheck.spec.contract import EventSequence, Floats
-from stppcheck.spec.space import Space
+from stppcheck.spec.space import PLANE, Space
 
 
-def unit_examples(space: Space) -> list[EventSequence]:
+def unit_examples(space: Space = PLANE) -> list[EventSequence]:
     """The default typical data, packed: unit rate, and uniform on the space.
 
     A column without two ends spans one unit, from the end that it has or else from 0.

@@ -33,7 +33,7 @@ def audited(law: Law, rows: Columns, plan: Plan) -> dict[str, Any]:
         stored = {name: each[rows["defined"]] for name, each in stored_terms(rows).items()}
         sights = [audit_rows(law, targets, stored, alpha, rng)]
         if {"samples", "rollout"} & set(plan.sections):
-            sights.append(audit_draws(law, targets, alpha, rng))
+            sights.append(audit_draws(law, targets, plan.draws, alpha, rng))
         reasons = [f"{each.convicted}; {each.cause}" for each in sights if each.convicted]
         if stored:
             mass = audit_mass(law, targets, alpha, work, rng)
