@@ -9,6 +9,7 @@ from math import comb
 import numpy as np
 from numpy.random import Generator
 
+from stppcheck.reference_impl.audit.bias import Bias
 from stppcheck.reference_impl.audit.targets import Targets
 from stppcheck.reference_impl.batches import spread
 from stppcheck.reference_impl.law import likelihood
@@ -35,13 +36,13 @@ NOISE = "the answer changes from call to call: dropout left on, or a random esti
 
 @dataclass(frozen=True)
 class Blindness:
-    """`shift` is how much the NLL of the `checked` targets falls, on average, with their future.
+    """`bias` is the NLL as scored less that without the future, on the `checked` targets.
 
     `convicted` says in words what was seen, and `cause` what it was traced to.
     """
 
     checked: int
-    shift: float | None = None
+    bias: Bias | None = None
     convicted: str | None = None
     cause: str | None = None
 
@@ -60,7 +61,7 @@ def audit_rows(
     ]
     blind = {name: np.concatenate([each[name] for each in parts]) for name in parts[0]}
     gaps = {name: _gap(scored[name], blind[name]) for name in blind}
-    shift = float(np.clip(gaps["total"][typical], -1e3, 1e3).mean()) if "total" in gaps else None
+    shift = Bias.of(-gaps["total"][typical]) if "total" in gaps else None
     for name, gap in gaps.items():
         excess = np.abs(gap) / _room(law, targets.contexts.last[chosen], blind[name])
         if excess.max() <= 1:
@@ -166,11 +167,9 @@ def _audit_noisy_rows(law: Law, targets: Targets, alpha: float, rng: Generator) 
                 }
                 for what, move in moves.items():
                     signs.setdefault((name, what), []).append(np.sign(move) * (abs(move) > room))
-            shifts += (
-                list(_gap(real["total"], alone["total"]).clip(-1e3, 1e3)) if "total" in real else []
-            )
+            shifts += list(_gap(real["total"], alone["total"])) if "total" in real else []
         p, (name, what) = min((sign_test(np.array(each)), key) for key, each in signs.items())
-        checked, shift = number * rules["targets"], float(np.mean(shifts)) if shifts else None
+        checked, shift = number * rules["targets"], Bias.of(-np.array(shifts)) if shifts else None
         if p * len(signs) * rules["rounds"] < alpha:
             return Blindness(
                 checked, shift, f"{_WORDS[name]} {what} (p = {p:.1g})", f"{FUTURE} or batch"

@@ -16,6 +16,7 @@ import numpy as np
 from numpy.random import Generator
 
 from stppcheck.reference_impl.audit import weights
+from stppcheck.reference_impl.audit.bias import TWO_SIDED_95, Bias
 from stppcheck.reference_impl.audit.proposal import Proposal
 from stppcheck.reference_impl.audit.targets import Targets
 from stppcheck.reference_impl.audit.weights import Round
@@ -27,7 +28,6 @@ from stppcheck.spec.contract import Bools, Floats, Ints
 from stppcheck.spec.documents import document
 
 RULES = document("audit.yaml")["mass"]
-_TWO_SIDED_95 = 1.96
 # Of an own likelihood's weights, this share also gets its parts, which cost a row each.
 _WITH_PARTS = 0.125
 _WORDS = {
@@ -37,14 +37,6 @@ _WORDS = {
     "mark": "the marks",
     "point": "the point",
 }
-
-
-@dataclass(frozen=True)
-class Bias:
-    """The reported NLL less that of the normalised model, and its 95% error. Negative flatters."""
-
-    value: float
-    error: float
 
 
 @dataclass(frozen=True)
@@ -257,11 +249,11 @@ class _Ledger:
         )
         count, suspicion = len(whole[0].values), RULES["suspicion"]
         parts = {
-            name: Bias(-each.log_mass, _TWO_SIDED_95 * each.error)
+            name: Bias(-each.log_mass, TWO_SIDED_95 * each.error)
             for name, each in self.scores.items()
             if name in likelihood.PARTS
         }
-        facts = Bias(-gain, _TWO_SIDED_95 * error), parts, count, repeats
+        facts = Bias(-gain, TWO_SIDED_95 * error), parts, count, repeats
         scores: dict[float, tuple[str, str | None]] = {
             (gain - self.tolerance) / max(error, 1e-12) - suspicion["whole"]: ("total", None)
         }
@@ -280,7 +272,7 @@ class _Ledger:
                 return self._conviction(facts, name, band)
         limit = RULES["ruled_out"]["expensive" if self.law.preset.expensive else "usual"]
         going_on = {
-            "first_look": _TWO_SIDED_95 * error > RULES["precision"],
+            "first_look": TWO_SIDED_95 * error > RULES["precision"],
             "undecided": gain + RULES["ruled_out"]["errors"] * error > limit,
             "suspicious": max(scores) > 0,
         }
@@ -292,7 +284,7 @@ class _Ledger:
             return MassAudit(
                 *facts, open=f"{self._seen(*scores[max(scores)])}, but that is not proved"
             )
-        if gain + _TWO_SIDED_95 * error > RULES["widest_error"]:
+        if gain + TWO_SIDED_95 * error > RULES["widest_error"]:
             return MassAudit(*facts, open="the weights vary too much to measure the mass")
         return MassAudit(*facts)
 

@@ -142,7 +142,9 @@ class PlaceMixture:
         x, prior = self._features(chosen), 5.0
         weighted = weights.T[:, :, None] * x
         gram = weighted.mT @ x + prior * np.eye(self.d + 1)
-        self.slopes = np.linalg.solve(gram, weighted.mT @ z + prior * self.slopes)
+        self.slopes = np.asarray(
+            np.linalg.solve(gram, weighted.mT @ z + prior * self.slopes), np.float64
+        )
         residuals = z - x @ self.slopes
         scatter = (
             weights.T[:, :, None] * residuals

@@ -133,7 +133,8 @@ def _apart(times: Floats) -> Floats:
 
 
 def _recent(points: Floats, index: Ints, first: Ints) -> Floats:
-    return points.take(np.maximum(index[:, None] - np.arange(1, LAGS + 1), first[:, None]), axis=0)
+    earlier = np.maximum(index[:, None] - np.arange(1, LAGS + 1), first[:, None])
+    return np.asarray(points.take(earlier, axis=0))
 
 
 def by_parts(law: Law) -> bool:

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from stppcheck.reference_impl.audit.bias import Bias
 from stppcheck.reference_impl.audit.blindness import audit_draws, audit_rows
-from stppcheck.reference_impl.audit.mass import Bias, audit_mass
+from stppcheck.reference_impl.audit.mass import audit_mass
 from stppcheck.reference_impl.audit.targets import Targets
 from stppcheck.reference_impl.evaluation.nll import stored_terms
 from stppcheck.reference_impl.evaluation.plan import Plan
@@ -38,9 +39,9 @@ def audited(law: Law, rows: Columns, plan: Plan) -> dict[str, Any]:
         if stored:
             mass = audit_mass(law, targets, alpha, work, rng)
             reasons += [each for each in (mass.convicted, mass.open) if each]
-            leaked = (sights[0].shift or 0.0) if sights[0].convicted else 0.0
+            leaked = (sights[0].convicted and sights[0].bias) or Bias(0.0, 0.0)
             parts = {PART_METRICS[name]: _record(each) for name, each in mass.parts.items()}
-            whole = Bias(mass.bias.value - leaked, mass.bias.error) if "total" in stored else None
+            whole = mass.bias + leaked if "total" in stored else None
             found["audit"] = _record(whole) | {"weights": mass.weights, "parts": parts}
     return found | {"void": ". Also, ".join(reasons) or None}
 
