@@ -30,7 +30,7 @@ _TABLE_TITLE = re.compile(r"Not ranked\W[^w]*?what|Not ranked\}|[\d,]+ targets f
 
 def evaluation(folder: Path) -> list[str]:
     """The files of the evaluation in a folder. Its summary and manifest vouch for the arrays."""
-    names = evaluation_pages(folder)
+    names = evaluation_pages(folder) + figures(folder, "evaluation")
     if summary := document(folder / "summary.json", "stppcheck.evaluation"):
         names += ["summary.json", "per_context.npz"]
         names += [name for section, name in SECTION_FILES.items() if section in summary]
@@ -55,7 +55,36 @@ def certificate(folder: Path) -> list[str]:
         re.search(r" is (NOT )?certified", _title(folder / "report.html")),
         re.match(r'\s*<svg [^>]*aria-label="stppcheck: ', _text(folder / "badge.svg")),
     )
-    return [name for name, own in zip(CERTIFICATE, is_own, strict=True) if own]
+    return [name for name, own in zip(CERTIFICATE, is_own, strict=True) if own] + figures(
+        folder, "certificate"
+    )
+
+
+def comparison(folder: Path, name: str) -> list[str]:
+    """The comparison of this name, with its figures if it is a page or may become one."""
+    path = folder / name
+    is_page = path.suffix == ".html" or _title(path) == "Comparison"
+    return [name] * is_comparison(path) + figures(folder, path.stem) * is_page
+
+
+def figures(folder: Path, prefix: str) -> list[str]:
+    """The PDF files that `signed_figure` wrote. A copy under another name is the user's."""
+    return [
+        path.name
+        for path in sorted(folder.glob("*.pdf"))
+        if path.name.startswith(f"{prefix}-")
+        and _signature(path.name, prefix) in _text(path)[-999:]
+    ]
+
+
+def signed_figure(pdf: bytes, name: str, prefix: str) -> bytes:
+    """With a comment before its last lines, which says that it is ours under this name."""
+    body, mark, end = pdf.rpartition(b"startxref")
+    return body + _signature(name, prefix).encode() + mark + end
+
+
+def _signature(name: str, prefix: str) -> str:
+    return f"% stppcheck figure {name!a} of {prefix!a}\n"
 
 
 def is_comparison(path: Path) -> bool:

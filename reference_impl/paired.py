@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import stdtrit
 
-from stppcheck.spec.contract import Floats
+from stppcheck.spec.contract import Floats, Ints
 from stppcheck.spec.errors import InputError
 from stppcheck.spec.metric import metrics
 
@@ -28,12 +29,43 @@ class PairedComparison:
         return self.low > 0 or self.high < 0
 
 
+@dataclass(frozen=True)
+class Clusters:
+    """Groups of targets, whose sums of scores are all that an interval needs.
+
+    Target i is in cluster `index[i]`, and `sizes` (G,) counts them. A cluster is a sequence or,
+    where there are too few of those, a part of the block of time `block` (G,).
+    """
+
+    index: Ints
+    sizes: Floats
+    block: Ints | None = None
+
+    @classmethod
+    def of(cls, sequence: NDArray[Any], waits: Floats) -> "Clusters":
+        """Targets (N,) in order of sequence and time, each with its wait."""
+        spec = metrics()["paired_difference"].parameters
+        index = np.cumsum(np.append(0, sequence[1:] != sequence[:-1]))
+        if index[-1] + 1 >= spec["min_sequences"]:
+            return cls(index, np.bincount(index).astype(float))
+        clock = np.cumsum(np.append(0, waits[1:]))  # with the sequences laid end to end
+        edges = np.linspace(0, clock[-1], spec["blocks"] + 1)[1:-1]
+        _, starts, block, counts = np.unique_all(np.searchsorted(edges, clock))
+        part = (np.arange(len(block)) - starts[block]) * spec["parts"] // counts[block]
+        _, starts, index, counts = np.unique_all(block * spec["parts"] + part)
+        return cls(index, counts.astype(float), block[starts])
+
+    def totals(self, scores: Floats) -> Floats:
+        return np.bincount(self.index, scores).astype(float)
+
+
 def paired_comparison(
-    a: ArrayLike, b: ArrayLike, sequence: ArrayLike, rng: Generator
+    a: ArrayLike, b: ArrayLike, sequence: ArrayLike, rng: Generator, times: ArrayLike | None = None
 ) -> PairedComparison:
     """Compares per-target scores `a` (N,) and `b` (N,); `sequence` (N,) labels their sequences.
 
-    Targets of one sequence may depend on each other; sequences are taken to be independent.
+    Targets of one sequence may depend on each other; sequences are taken to be independent. A few
+    sequences are cut into blocks by the targets' `times` (N,), or else by their order.
     """
     a, b, sequence = np.asarray(a, float), np.asarray(b, float), np.asarray(sequence)
     if a.ndim != 1 or not a.size or not a.shape == b.shape == sequence.shape:
@@ -41,38 +73,53 @@ def paired_comparison(
             "a, b and sequence must have one shape (N,), with N ≥ 1; "
             f"got {a.shape}, {b.shape} and {sequence.shape}"
         )
-    with np.errstate(invalid="ignore"):
-        totals, sizes = by_sequence(a - b, sequence)
-    if not np.isfinite(totals).all():
-        lost = np.count_nonzero(~np.isfinite(a) | ~np.isfinite(b))
+    if lost := np.count_nonzero(~np.isfinite(a) | ~np.isfinite(b)):
         raise InputError(f"{lost} of the {len(a)} targets have a score that is NaN or infinite")
-    return paired_totals(totals[None], sizes, rng)[0]
+    if times is None:
+        order, waits = np.argsort(sequence, kind="stable"), np.ones(len(a))
+    else:
+        times = np.asarray(times, float)
+        if times.shape != a.shape or not np.isfinite(times).all():
+            raise InputError(f"times must be {len(a)} finite numbers, one for each target")
+        order = np.lexsort((times, sequence))
+        waits = np.append(0, np.diff(times[order]) * (sequence[order][1:] == sequence[order][:-1]))
+    clusters = Clusters.of(sequence[order], waits)
+    return paired_totals(clusters.totals((a - b)[order])[None], clusters, rng)[0]
 
 
-def by_sequence(scores: Floats, sequence: np.ndarray) -> tuple[Floats, Floats]:
-    """Each sequence's sum of the scores, and its number of targets."""
-    # Sorting one label for each run of equal labels costs far less than sorting them all.
-    starts = np.flatnonzero(np.append(True, sequence[1:] != sequence[:-1]))
-    _, group = np.unique(sequence[starts], return_inverse=True)
-    totals = np.bincount(group, np.add.reduceat(scores, starts))
-    sizes = np.bincount(group, np.diff(starts, append=len(scores)))
-    return totals.astype(float), sizes.astype(float)
-
-
-def paired_totals(totals: Floats, sizes: Floats, rng: Generator) -> list[PairedComparison]:
-    """P pairs on the same resamples. `totals` (P, G) are the sums of a − b in G sequences."""
-    spec = metrics()["paired_difference"].parameters
+def paired_totals(totals: Floats, clusters: Clusters, rng: Generator) -> list[PairedComparison]:
+    """P pairs on the same resamples. `totals` (P, G) are the sums of a − b in the G clusters."""
+    spec, sizes = metrics()["paired_difference"].parameters, clusters.sizes
     differences = totals.sum(axis=1) / sizes.sum()
     residuals = totals - differences[:, None] * sizes
-    if len(sizes) < spec["min_sequences"]:
-        half_widths = np.full(len(totals), np.inf)
-    else:
-        half_widths = np.maximum(
+    if clusters.block is None:
+        above = np.maximum(
             _bootstrap_half_width(residuals, sizes, spec["level"], spec["resamples"], rng),
             _jackknife_half_width(residuals, sizes, spec["level"]),
         )
-    ends = np.column_stack([differences, differences - half_widths, differences + half_widths])
+        below = -above
+    else:
+        below, above = _block_interval(residuals, sizes, clusters.block)
+    ends = np.column_stack([differences, differences + below, differences + above])
     return [PairedComparison(*each) for each in ends.tolist()]
+
+
+def _block_interval(e: Floats, n: Floats, block: Ints) -> tuple[Floats, Floats]:
+    """The k-th least and greatest of the means over every subset of the B blocks, less d."""
+    spec = metrics()["paired_difference"].parameters
+    count = int(block[-1]) + 1
+    k = int(2**count * (1 - spec["block_level"]) / 2)
+    if k < 1:
+        return np.full(len(e), -np.inf), np.full(len(e), np.inf)
+    member = block[:, None] == np.arange(count)
+    block_e, block_n = e @ member, n @ member
+    between_blocks = (block_e**2 / block_n).sum(axis=1) / (count - 1)
+    between_parts = (e**2 / n).sum(axis=1) / (len(n) - 1)
+    ranks = np.where(between_blocks > spec["persistent_above"] * between_parts, 1, k)
+    subsets = (np.arange(1, 2**count) >> np.arange(count)[:, None]) & 1
+    means = np.sort(block_e @ subsets / (block_n @ subsets))
+    pairs = np.arange(len(e))
+    return means[pairs, ranks - 1], means[pairs, -ranks]
 
 
 def _bootstrap_half_width(
@@ -81,7 +128,7 @@ def _bootstrap_half_width(
     """q se. A resample's d* − d and se* follow from its sums of n, n², e, e² and e n."""
     sums = _resampled_sums(np.vstack([n, n * n, e, e * e, e * n]), resamples, rng)
     (sum_n, sum_nn), (sum_e, sum_ee, sum_en) = sums[:2], sums[2:].reshape(3, len(e), -1)
-    shift = sum_e / sum_n
+    shift = sum_e / np.maximum(sum_n, 1)  # a resample of empty windows has no events
     squares = np.maximum(sum_ee - 2 * shift * sum_en + shift**2 * sum_nn, 0)
     with np.errstate(divide="ignore", invalid="ignore"):
         t = np.where(sum_e == 0, 0, np.abs(sum_e) / np.sqrt(squares))

@@ -1,17 +1,20 @@
 # What `stppcheck compare` ranks, in order. Each metric's `comparable_when` says what must be equal.
-#   rows:      a row set of summaries.yaml in per_context.npz, or `rollouts` for rollout_rows.json
-#   statistic: of summaries.yaml. Only an average has paired differences.
-#   key:       for a metric without rows, its place in summary.json
+#   rows:       `defined` or `sampled` rows of per_context.npz, or `rollouts` for rollout_rows.json
+#   statistic:  of summaries.yaml. Only an average has paired differences.
+#   key:        for a metric without rows, its place in summary.json
+#   likelihood: its errors are the audit's. Those with `defined` rows are scored on the same targets.
 scores:
-  - {metric: nll, rows: common, array: nll_v1, statistic: average}
-  - {metric: kde_nll, rows: sampled_common, array: smp_kde_nll, statistic: average}
-  - {metric: crps_exact, rows: common, array: crps_exact, statistic: average}
-  - {metric: temporal_crps, rows: sampled_common, array: smp_t_crps_fair, statistic: average}
-  - {metric: conditional_energy_score, rows: sampled_common, array: smp_s_es_cond, statistic: average}
-  - {metric: spatial_energy_score, rows: sampled_common, array: smp_s_es_marg, statistic: average}
-  - {metric: pit_exact, rows: common, array: pit_exact, statistic: mean_ks}
-  - {metric: temporal_pit, rows: sampled_common, array: smp_t_pit_rand, statistic: mean_ks}
-  - {metric: hpd_rank_pit, rows: sampled_common, array: smp_s_hpd_cond, statistic: mean_ks}
+  - {metric: nll, rows: defined, array: nll_v1, statistic: average, likelihood: true}
+  - {metric: temporal_nll, rows: defined, array: nll_time, statistic: average, likelihood: true}
+  - {metric: spatial_nll, rows: defined, array: nll_place, statistic: average, likelihood: true}
+  - {metric: kde_nll, rows: sampled, array: smp_kde_nll, statistic: average}
+  - {metric: crps_exact, rows: defined, array: crps_exact, statistic: average}
+  - {metric: temporal_crps, rows: sampled, array: smp_t_crps_fair, statistic: average}
+  - {metric: conditional_energy_score, rows: sampled, array: smp_s_es_cond, statistic: average}
+  - {metric: spatial_energy_score, rows: sampled, array: smp_s_es_marg, statistic: average}
+  - {metric: pit_exact, rows: defined, array: pit_exact, statistic: mean_ks}
+  - {metric: temporal_pit, rows: sampled, array: smp_t_pit_rand, statistic: mean_ks}
+  - {metric: hpd_rank_pit, rows: sampled, array: smp_s_hpd_cond, statistic: mean_ks}
   - {metric: rollout_time_energy_score, rows: rollouts, array: es_time_h1, statistic: average, h: 1}
   - {metric: rollout_time_energy_score, rows: rollouts, array: es_time_h5, statistic: average, h: 5}
   - {metric: rollout_time_energy_score, rows: rollouts, array: es_time_h10, statistic: average, h: 10}
@@ -20,6 +23,12 @@ scores:
   - {metric: rollout_space_energy_score, rows: rollouts, array: es_space_h10, statistic: average, h: 10}
   - {metric: slice_pearson, key: [intensity, slice_pearson_mean]}
   - {metric: log_rmse, key: [intensity, log_rmse]}
+
+# A preset that needs more events of history than this gets tables of its own.
+most_history: 20
+
+# The information gain is over this preset, unless another is named.
+baseline: uniform
 
 # The tables that a campaign ends with. Its files hold them all.
 headlines: [nll, temporal_crps]
@@ -33,7 +42,7 @@ findings:
   # If two routes to the NLL differ by less than a certificate's bias may, it is only noted.
   noted_if_slight: [routes-disagree]
 
-# A Seahorse run_result.json belongs to the evaluation whose NLL on the defined targets it repeats.
+# Two mean NLLs this close may be of one model. So a Seahorse run_result.json finds its evaluation.
 same_nll: 1.0e-4
 
 # The names that a metric's `comparable_when` may list. An unknown one is an error.

@@ -2,7 +2,7 @@
 # wait is y = t_{k+1} − t_k. A target is defined from index min_history on.
 
 - id: nll
-  title: Negative log-likelihood on the common set
+  title: Negative log-likelihood
   definition: >-
     The mean over targets of −log λ(t_{k+1}, s_{k+1} | H_k) + ΔΛ, where ΔΛ is the integral of the
     intensity over the wait and over the model's domain. Reported as nll_common_mean, and over all

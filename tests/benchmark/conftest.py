@@ -4,6 +4,7 @@ import sys
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from compared_results import Poisson, write_result
 
 from stppcheck.cli import main
 
@@ -59,3 +60,14 @@ def project(tmp_path_factory):
 @pytest.fixture(scope="module")
 def cli(project):
     return lambda *words: CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
+
+
+@pytest.fixture
+def run(project, tmp_path):
+    """Evaluates a Poisson model of this name and rate, and gives its folder."""
+
+    def make(name, rate, declared=(), **options):
+        adapter = Poisson(name, rate, **dict(declared))
+        return write_result(tmp_path, adapter, **{"train": "train.jsonl"} | options)
+
+    return make

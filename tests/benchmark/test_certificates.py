@@ -282,7 +282,7 @@ def test_the_pages_in_a_browser(records, tmp_path):
         ]
         assert "smallest case" in page.locator("article").first.inner_text()
         assert "leaves the 95%" in page.inner_text(".figures")
-        assert page.locator("path.line").first.bounding_box()["width"] > 100
+        assert page.locator("figure img").first.evaluate("image => image.naturalWidth") > 100
         assert page.evaluate("document.documentElement.scrollWidth") <= 400
 
         page.goto((tmp_path / "report.html").as_uri())

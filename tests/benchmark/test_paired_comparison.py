@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
 from stppcheck import InputError, paired_comparison
 from stppcheck.spec.metric import metrics
@@ -65,3 +66,35 @@ def test_order_and_spelling_of_labels_do_not_matter():
 def test_bad_scores_are_refused(a, b, message):
     with pytest.raises(InputError, match=message):
         paired_comparison(a, b, [0, 1], np.random.default_rng(0))
+
+
+def test_blocks_of_time_resolve_a_gap_and_little_else():
+    """Scores are correlated over some five events, and their mean has a standard error of 0.02."""
+    rng = np.random.default_rng(0)
+    noise = lfilter([0.2], [1, -0.8], rng.normal(size=(400, 2500)))
+    zeros = np.zeros(2500)
+    shares = [
+        np.mean([paired_comparison(each + gap, zeros, zeros, rng).resolved for each in noise])
+        for gap in (0, 0.12)
+    ]
+    assert shares[0] <= 0.05
+    assert shares[1] > 0.85
+
+
+def test_one_block_with_most_events_hides_no_gain_that_every_block_shows():
+    rng = np.random.default_rng(0)
+    times = np.append(np.linspace(0, 100, 300), np.linspace(50.1, 51, 3000))
+    gains = np.append(rng.normal(0.5, 1, 300), rng.normal(6, 1, 3000))
+    found = paired_comparison(gains, 0 * gains, 0 * gains, rng, times)
+    assert 0 < found.low < 0.5 < found.difference < found.high < 6.1
+
+
+def test_a_few_sequences_are_laid_end_to_end_whatever_their_clocks():
+    rng = np.random.default_rng(0)
+    a, b = rng.normal(size=(2, 300))
+    sequence, times = np.repeat([0, 1, 2], 100), np.tile(np.arange(100.0) ** 2, 3)
+    order = rng.permutation(300)
+    plain = paired_comparison(a, b, sequence, rng, times)
+    moved = (times + 1e6 * sequence)[order]
+    assert np.isfinite(plain.high)
+    assert paired_comparison(a[order], b[order], sequence[order], rng, moved) == plain

@@ -48,7 +48,7 @@ def test_the_result_is_certified_and_ranked_with_a_new_one(folder, tmp_path):
     assert not found.left_out
     assert {each.preset: each.certificate for each in dataset.presets}["steady"] == "certified"
 
-    waits = np.concatenate([np.diff(each.times)[19:] for each in load_sequences(TEST)])
+    waits = np.concatenate([np.diff(each.times) for each in load_sequences(TEST)])
     rankings = {each.metric: each for each in dataset.rankings}
     [gap] = rankings["nll"].differences
     assert (gap.a, gap.difference) == ("Doubled", pytest.approx(waits.mean() - np.log(2)))

@@ -16,7 +16,7 @@ from stppcheck.conformance.certificate.run import Request
 from stppcheck.reference_impl.data import read_splits
 from stppcheck.reference_impl.evaluation.settings import Settings
 from stppcheck.reference_impl.reading import Reading
-from stppcheck.spec.errors import InputError
+from stppcheck.spec.errors import InputError, unknown
 
 MAX_CELLS = 100_000
 
@@ -28,6 +28,8 @@ def plan(path: Path, out: Path) -> list[Cell]:
     seeds = list(dict.fromkeys(map(int, campaign.get("seeds", [0]))))
     if (count := len(presets) * len(campaign["datasets"]) * len(seeds)) > MAX_CELLS:
         raise InputError(f"{path}: {count:,} cells is past the limit of {MAX_CELLS:,}")
+    if "baseline" in campaign and campaign["baseline"] not in presets:
+        raise InputError(f"{path}: {unknown('preset', campaign['baseline'], presets)}")
     try:
         Settings(**campaign.get("evaluate", {}))
     except InputError as error:

@@ -98,7 +98,9 @@ def _outcome(future: Any) -> Outcome:
     return outcome
 
 
-def conclude(cells: Sequence[Cell], outcomes: Mapping[Path, Outcome]) -> Comparison:
+def conclude(
+    cells: Sequence[Cell], outcomes: Mapping[Path, Outcome], baseline: str | None, from_index: int
+) -> Comparison:
     """Ranks the evaluated cells. A preset with a void or uncertified seed is only listed."""
     datasets, left_out, notes = [], [], []
     for name in dict.fromkeys(cell.dataset for cell in cells):
@@ -118,7 +120,10 @@ def conclude(cells: Sequence[Cell], outcomes: Mapping[Path, Outcome]) -> Compari
             else:
                 names[cell.folder] = str(cell.request.name)
         if names:
-            found = compare(*names, certified_only=True, names=names)
+            over = baseline if baseline in names.values() else None
+            found = compare(
+                *names, certified_only=True, from_index=from_index, baseline=over, names=names
+            )
             datasets += [replace(each, name=name) for each in found.datasets]
             left_out += [replace(each, what=shareable(each.what)) for each in found.left_out]
             notes += shareable(found.notes)

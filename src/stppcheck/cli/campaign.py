@@ -36,21 +36,22 @@ def command(
     Run it again to resume: only cells that are missing, failed or out of date are done.
     This runs the code of every adapter that the file names.
     """
+    from stppcheck.campaign.document import read_document
     from stppcheck.campaign.plan import plan
     from stppcheck.campaign.run import conclude, refuse_unwritable, run_here, run_on_cluster
-    from stppcheck.comparison.formats import BY_SUFFIX, FORMATS, as_text
-    from stppcheck.reference_impl.files import replacing, write_text
-    from stppcheck.reference_impl.own_files import is_comparison
+    from stppcheck.comparison.formats import BY_SUFFIX, as_text, write_comparison
+    from stppcheck.reference_impl import own_files
+    from stppcheck.reference_impl.files import replacing
     from stppcheck.spec.documents import document
 
     if jobs and scheduler:
         raise click.UsageError("give --jobs or --scheduler, not both")
-    cells = plan(file, out)
+    cells, asked = plan(file, out), read_document(file)
     jobs = jobs or min(os.cpu_count() or 1, 4)
-    tables = {f"comparison{suffix}": FORMATS[name] for suffix, name in BY_SUFFIX.items()}
+    tables = {f"comparison{suffix}": name for suffix, name in BY_SUFFIX.items()}
 
     def earlier(folder: Path) -> list[str]:
-        return [name for name in tables if is_comparison(folder / name)]
+        return [each for name in tables for each in own_files.comparison(folder, name)]
 
     with replacing(out, tables, earlier, "campaign") as new:
         refuse_unwritable(cells)
@@ -64,9 +65,11 @@ def command(
         for cell, outcome in ended:
             outcomes[cell.folder] = outcome
             _report(f"[{len(outcomes)}/{len(cells)}]", cell, outcome)
-        comparison = conclude(cells, outcomes)
-        for name, render in tables.items():
-            write_text(new / name, render(comparison))
+        comparison = conclude(
+            cells, outcomes, asked.get("baseline"), int(asked.get("from_index", 1))
+        )
+        for name, format_name in tables.items():
+            write_comparison(comparison, new / name, format_name)
     click.echo(f"Every metric is in {out / 'comparison.html'}\n", err=True)
     headlines = comparison.only(document("comparison.yaml")["headlines"])
     click.echo(as_text(headlines).encode(), nl=False)

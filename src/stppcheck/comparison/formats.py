@@ -4,19 +4,24 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
-from stppcheck.comparison.outcome import Comparison
-from stppcheck.comparison.tables import tables
-from stppcheck.reference_impl.files import strict
+from stppcheck.comparison.outcome import PARTS, Comparison, Targets
+from stppcheck.comparison.pictures import pictures
+from stppcheck.comparison.tables import likelihood_table, tables
+from stppcheck.reference_impl.files import strict, write_text
 from stppcheck.reference_impl.text import printable
 from stppcheck.report.pages import render
+from stppcheck.report.plots import Plot, save_figures
 
 _CSV_COLUMNS = [
     *("kind", "dataset", "metric", "conditions", "preset", "tier", "certificate"),
     *("rank", "mean", "sd", "n", "against", "difference", "low", "high", "resolved", "reason"),
+    *("audit", "first_target", "n_targets", "share", "forecasts", *PARTS, "gain_on"),
+    "not_fitted",
 ]
 _LATEX = str.maketrans(
     {each: f"\\{each}" for each in "#$%&_{}"}
@@ -40,7 +45,10 @@ def as_text(comparison: Comparison) -> str:
 
 
 def as_json(comparison: Comparison) -> str:
-    content = {"format": "stppcheck.comparison", "format_version": 1, **asdict(comparison)}
+    found = asdict(
+        comparison, dict_factory=lambda items: {k: v for k, v in items if k != "folders"}
+    )
+    content = {"format": "stppcheck.comparison", "format_version": 1, **found}
     return json.dumps(strict(content), indent=2) + "\n"
 
 
@@ -52,23 +60,35 @@ def as_csv(comparison: Comparison) -> str:
         )
 
     text = io.StringIO()
-    writer = csv.DictWriter(text, _CSV_COLUMNS, lineterminator="\n")
+    writer = csv.DictWriter(text, _CSV_COLUMNS, extrasaction="ignore", lineterminator="\n")
     writer.writeheader()
     writer.writerows({key: inert(row[key]) for key in row} for row in _csv_rows(comparison))
     return text.getvalue()
 
 
 def _csv_rows(comparison: Comparison) -> Iterator[dict[str, Any]]:
+    def under(conditions: Mapping[str, str], targets: Targets | None) -> dict[str, Any]:
+        row = {"conditions": "; ".join(f"{key} {value}" for key, value in conditions.items())}
+        if targets is None:
+            return row
+        return row | {"first_target": targets.first, "n_targets": targets.n, "share": targets.share}
+
     for dataset in comparison.datasets:
-        presets = {each.preset: each for each in dataset.presets}
+        presets = {each.preset: asdict(each) for each in dataset.presets}
         for ranking in dataset.rankings:
-            conditions = "; ".join(f"{key} {value}" for key, value in ranking.conditions.items())
-            where = {"dataset": dataset.name, "metric": ranking.metric, "conditions": conditions}
+            where = {"dataset": dataset.name, "metric": ranking.metric}
+            where |= under(ranking.conditions, ranking.targets)
             for cell in ranking.cells:
-                yield {"kind": "cell", **where, **asdict(presets[cell.preset]), **asdict(cell)}
+                yield {"kind": "cell", **where, **presets[cell.preset], **asdict(cell)}
             for pair in map(asdict, ranking.differences):
-                names = {"preset": pair.pop("a"), "against": pair.pop("b")}
+                names = {"preset": pair["a"], "against": pair["b"]}
                 yield {"kind": "difference", **where, **names, **pair}
+        for table in dataset.likelihoods:
+            where = {"dataset": dataset.name, **under(table.conditions, table.targets)}
+            for row in map(asdict, table.rows):
+                own = presets[row["preset"]] | {"reason": None} | row
+                gain = {"against": table.baseline, **row["gain"]} if row["gain"] else {}
+                yield {"kind": "likelihood", **where, **own, **gain}
     for each in comparison.left_out:
         yield {"kind": "left_out", "preset": each.what, "reason": each.reason}
     for note in comparison.notes:
@@ -110,7 +130,32 @@ def as_latex(comparison: Comparison) -> str:
 
 
 def as_html(comparison: Comparison) -> str:
-    return render("comparison.html", comparison=comparison, tables=tables(comparison))
+    return _page(comparison, _pictures(comparison))
+
+
+def _pictures(comparison: Comparison) -> dict[str, list[Plot]]:
+    """By the title of the table that they follow."""
+    shown = [(dataset, each) for dataset in comparison.datasets for each in dataset.likelihoods]
+    return {
+        likelihood_table(dataset, each).title: list(
+            pictures(each, f"-table-{n}" * (len(shown) > 1))
+        )
+        for n, (dataset, each) in enumerate(shown, 1)
+    }
+
+
+def _page(comparison: Comparison, plots: Mapping[str, list[Plot]]) -> str:
+    return render("comparison.html", comparison=comparison, tables=tables(comparison), plots=plots)
+
+
+def write_comparison(comparison: Comparison, path: Path, format_name: str) -> None:
+    """Beside a page go its pictures, as PDF files whose names start with the page's."""
+    if format_name != "html":
+        write_text(path, FORMATS[format_name](comparison))
+        return
+    plots = _pictures(comparison)
+    write_text(path, _page(comparison, plots))
+    save_figures((plot for each in plots.values() for plot in each), path.parent, path.stem)
 
 
 FORMATS: dict[str, Callable[[Comparison], str]] = {

@@ -1,100 +1,144 @@
-"""One evaluation's scores, each with the conditions under which it was made."""
+"""What each result offers to be ranked on, and those scores' values on a table's targets."""
 
-import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from stppcheck.comparison.ranking import Score
-from stppcheck.reference_impl.evaluation.summaries import STATISTICS, Columns, row_set
-from stppcheck.reference_impl.paired import by_sequence
-from stppcheck.spec.contract import Floats, Ints
+from stppcheck.comparison.outcome import Cell, Targets
+from stppcheck.comparison.presets import grouped
+from stppcheck.comparison.result import (
+    RAW,
+    Audit,
+    Result,
+    name_of_rows,
+    read_contexts,
+    read_rollouts,
+)
+from stppcheck.reference_impl.evaluation.summaries import STATISTICS, Columns
+from stppcheck.reference_impl.paired import Clusters
+from stppcheck.spec.contract import Bools, Floats
+from stppcheck.spec.documents import document
 from stppcheck.spec.metric import metrics
 
-RAW = "raw"
+Entry = Mapping[str, Any]
+ENTRIES: Sequence[Entry] = document("comparison.yaml")["scores"]
 
 
-@dataclass(frozen=True)
-class Run:
-    """A valid evaluation. Runs of one preset with the same `seed` count once."""
-
-    preset: str
-    seed: object
-    summary: Mapping[str, Any]
-    tier: str
-    nll_units: str
-    nll_bias: float
-
-
-def target_set(sequence: Ints, target: Ints) -> str:
-    """A name for these targets, which others do not share."""
-    keys = np.column_stack([sequence, target]).astype("<i8")
-    return f"{len(keys):,} rows ({hashlib.sha256(keys.tobytes()).hexdigest()[:8]})"
-
-
-def score(run: Run, entry: Mapping[str, Any], columns: Columns, first_target: int) -> Score | None:
-    """The run's value for an entry of `comparison.yaml`, if it has one.
-
-    `columns` are the rows that the entry names. The score keeps none of them.
-    """
-    metric = metrics()[entry["metric"]]
-    is_nll = metric.id == "nll"
-    same = _circumstances(run, is_nll)
-    conditions = dict(same[each] for each in metric.comparable_when if each in same)
-    if "key" in entry:
-        section, key = entry["key"]
-        value = run.summary.get(section, {}).get(key)
-        if value is None or np.isnan(value):
-            return None
-        lost = run.summary[section].get(f"{metric.id}_n_lost")
-        refusal = f"{lost:,} rows are lost" if lost else None
-        return Score(run.preset, run.seed, value, conditions, refusal)
-
-    if np.isnan(columns.get(entry["array"], np.nan)).all():
-        return None
-    row_name, target = entry["rows"], "target"
-    if row_name == "rollouts":
-        row_name, target, conditions["h"] = "all", "k0", str(entry["h"])
-    rows = row_set(row_name, columns, first_target)
-    if not rows.any():
-        return None
-    values, sequence = columns[entry["array"]][rows], columns["seq"][rows]
-    conditions["target set"] = target_set(sequence, columns[target][rows])
-    refusal = _refusal(metric.comparable_when, values, columns)
-    if is_nll and run.nll_units != RAW:
-        refusal = f"its units are {run.nll_units}"
-    paired = entry["statistic"] == "average" and not refusal
-    totals, sizes = by_sequence(values, sequence) if paired else (None, None)
-    value, bias = STATISTICS[entry["statistic"]](values), run.nll_bias if is_nll else 0.0
-    return Score(run.preset, run.seed, value, conditions, refusal, totals, sizes, bias)
-
-
-def _circumstances(run: Run, is_nll: bool) -> dict[str, tuple[str, str]]:
-    """For each phrase of `comparable_when`, its subject and this run's value of it."""
-    config, adapter = run.summary["config"], run.summary["adapter"]
-    truth, grid = run.summary["provenance"].get("truth"), config["intensity"]
-    return {
-        "units": ("units", run.nll_units if is_nll else RAW),
-        "tier": ("tier", run.tier),
-        "threshold": ("c", f"{config.get('c') or 0:.12g}"),
-        "estimator": ("estimator", "stppcheck" if "format" in run.summary else "Seahorse"),
-        "draws": ("K", str(config.get("K"))),
-        "truth": ("truth", _name_of_truth(truth) if truth else "unrecorded"),
-        "grid": (
-            "grid",
-            f"{grid['slices']} slices of {grid['grid']}² from event {adapter['min_history']}",
-        ),
-    }
-
-
-def _name_of_truth(origin: Mapping[str, Any]) -> str:
+def _truth(result: Result) -> str:
+    if not (origin := result.summary["provenance"].get("truth")):
+        return "unrecorded"
     return "-".join(str(origin[each])[:8] for each in ("adapter_sha256", "model_sha256"))
 
 
-def _refusal(phrases: list[str], values: Floats, columns: Columns) -> str | None:
-    if "valid_paths" in phrases:
+def _grid(result: Result) -> str:
+    grid, first = result.summary["config"]["intensity"], result.summary["adapter"]["min_history"]
+    return f"{grid['slices']} slices of {grid['grid']}² from event {first}"
+
+
+# For each condition of `comparable_when`, what a table calls it and a result's value of it.
+CONDITIONS: Mapping[str, tuple[str, Callable[[Result], str]] | None] = {
+    "units": ("units", lambda _: RAW),
+    "tier": ("tier", lambda result: result.tier),
+    "space": ("forecast", lambda result: result.forecasts),
+    "dimension": ("dimension", lambda result: str(result.dimensions)),
+    "threshold": ("c", lambda result: f"{result.summary['config'].get('c') or 0:.12g}"),
+    "estimator": ("estimator", lambda r: "stppcheck" if "format" in r.summary else "Seahorse"),
+    "draws": ("K", lambda result: str(result.summary["config"].get("K"))),
+    "truth": ("truth", _truth),
+    "grid": ("grid", _grid),
+    # These hold in every table, or else a score is refused.
+    **dict.fromkeys(["data", "targets", "no_lost_rows", "valid_paths"]),
+}
+
+
+@dataclass(frozen=True)
+class Score:
+    """A result's score for an entry of `comparison.yaml`. It has every row from index `first` on.
+
+    `conditions` holds what must be the same in a ranking, by name.
+    """
+
+    result: Result
+    entry: Entry
+    conditions: Mapping[str, str]
+    first: int
+    refusal: str | None
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The rows that a table scores."""
+
+    rows: Bools
+    clusters: Clusters
+    targets: Targets
+
+
+@dataclass(frozen=True)
+class Value:
+    """A preset's cell. For an average, `totals` are the mean seed's sums in each cluster."""
+
+    cell: Cell
+    totals: Floats | None
+    audit: Audit
+
+
+def scores(result: Result, from_index: int, audited_apart: bool) -> Iterator[Score]:
+    """With `audited_apart`, likelihoods without an audit are not ranked with the others."""
+    arrays = [each["array"] for each in ENTRIES if "array" in each]
+    contexts = read_contexts(result.folder, "target", "defined", "sampled", *arrays)
+    rollouts = read_rollouts(result)
+    for entry in ENTRIES:
+        metric = metrics()[entry["metric"]]
+        named = filter(None, (CONDITIONS[each] for each in metric.comparable_when))
+        first, refusal = from_index, None
+        if "key" in entry:
+            if (value := _at_key(result, entry)) is None or np.isnan(value):
+                continue
+            conditions = {name: of(result) for name, of in named}
+            if lost := result.summary[entry["key"][0]].get(f"{metric.id}_n_lost"):
+                refusal = f"{lost:,} rows are lost"
+        else:
+            columns = rollouts if entry["rows"] == "rollouts" else contexts
+            if np.isnan(columns.get(entry["array"], np.nan)).all():
+                continue
+            if "defined" in columns:
+                first = max(first, columns["target"][~columns["defined"]].max(initial=0) + 1)
+            if not (rows := _rows(entry, columns, first)).any():
+                continue
+            conditions = {name: of(result) for name, of in named} | _of_rows(result, entry, columns)
+            refusal = _refusal(metric.comparable_when, columns[entry["array"]][rows], columns)
+        if entry.get("likelihood"):
+            conditions["units"] = result.nll_units
+            if result.nll_units != RAW:
+                refusal = f"its units are {result.nll_units}"
+            if audited_apart:
+                conditions["audit"] = "audited" if result.summary.get("audit") else "not audited"
+        yield Score(result, entry, conditions, int(first), result.bar or refusal)
+
+
+def _at_key(result: Result, entry: Entry) -> Any:
+    section, key = entry["key"]
+    return result.summary.get(section, {}).get(key)
+
+
+def _rows(entry: Entry, columns: Columns, first: int) -> Bools:
+    rows = columns["target"] >= first
+    return np.asarray(rows & columns["sampled"] if entry["rows"] == "sampled" else rows)
+
+
+def _of_rows(result: Result, entry: Entry, columns: Columns) -> dict[str, str]:
+    """The conditions under which two results have the same rows from any index on."""
+    if entry["rows"] == "rollouts":
+        return {"h": str(entry["h"]), "target set": name_of_rows(columns["seq"], columns["k0"])}
+    stride = result.summary["config"]["ctx_stride"] if entry["rows"] == "sampled" else 1
+    return {"target set": "all" if stride == 1 else f"one in {stride}"}
+
+
+def _refusal(conditions: list[str], values: Floats, columns: Columns) -> str | None:
+    if "valid_paths" in conditions:
         share = columns["frac_invalid"].mean()
         limit = metrics()["rollout_invalid_share"].parameters["comparable_up_to"]
         if not share <= limit:
@@ -104,3 +148,59 @@ def _refusal(phrases: list[str], values: Floats, columns: Columns) -> str | None
     if unbeatable := int(np.isneginf(values).sum()):
         return f"{unbeatable:,} of its rows are −∞, which would win whatever the others are"
     return None
+
+
+def _read(score: Score, *names: str) -> Columns:
+    if score.entry["rows"] == "rollouts":
+        return read_rollouts(score.result)
+    return read_contexts(score.result.folder, *names)
+
+
+def sample(offered: Sequence[Score], first: int) -> Sample | None:
+    """The rows of these scores from index `first` on. A metric without rows has none."""
+    if "key" in offered[0].entry:
+        return None
+    # Seahorse stores no waits, so the blocks of time are taken from a result of ours if possible.
+    score = min(offered, key=lambda each: (bool(each.refusal), not each.result.origin, each.first))
+    columns = _read(score, "seq", "target", "sampled", "wait")
+    rows = _rows(score.entry, columns, first)
+    clock = np.cumsum(columns.get("wait", np.ones(len(rows))))[rows]
+    sequence, count = columns["seq"][rows], int(rows.sum())
+    share = count / _events(score.result)
+    targets = Targets(int(columns["target"][rows].min()), count, len(np.unique(sequence)), share)
+    return Sample(rows, Clusters.of(sequence, np.diff(clock, prepend=0)), targets)
+
+
+def _events(result: Result) -> int:
+    """How many test events there are, without those that are history alone."""
+    rows = read_contexts(result.folder, "seq", "target")
+    firsts = rows["target"][np.unique(rows["seq"], return_index=True)[1]]
+    if "data" not in result.summary:
+        return len(rows["seq"]) + len(firsts)
+    return int(result.summary["data"]["test"]["n_events"] - firsts[firsts > 1].sum())
+
+
+def value(offered: Sequence[Score], sample: Sample | None) -> Value:
+    """One preset's score, over its seeds."""
+    seeds = [same[0] for same in grouped(offered, lambda each: each.result.run).values()]
+    entry, result, refusal = seeds[0].entry, seeds[0].result, seeds[0].refusal
+    means, sums = [], []
+    for each in seeds:
+        if result.convicted or (sample and each.first > sample.targets.first):
+            means.append(np.nan)
+        elif sample is None:
+            means.append(_at_key(each.result, entry))
+        else:
+            rows = _read(each, entry["array"])[entry["array"]][sample.rows]
+            means.append(STATISTICS[entry["statistic"]](rows))
+            if entry["statistic"] == "average" and not refusal and np.isfinite(means[-1]):
+                sums.append(sample.clusters.totals(rows))
+    audit, audited = Audit(), None
+    if entry.get("likelihood"):
+        audits = [each.result.audit(entry["metric"]) for each in seeds]
+        audited = all(each.measured for each in audits)
+        audit = Audit(max(a.flattery for a in audits), max(a.error for a in audits), audited)
+    values = np.sort(means)
+    sd = float(values.std(ddof=1)) if len(values) > 1 and np.isfinite(values).all() else None
+    cell = Cell(result.preset, float(values.mean()), sd, len(values), None, refusal, audited)
+    return Value(cell, np.mean(sums, axis=0) if len(sums) == len(seeds) else None, audit)

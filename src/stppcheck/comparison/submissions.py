@@ -2,23 +2,17 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from operator import itemgetter
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from stppcheck.comparison.outcome import LeftOut
-from stppcheck.comparison.ranking import Score
-from stppcheck.comparison.scores import RAW, Run, score, target_set
+from stppcheck.comparison.result import RAW, Result, name_of_rows, read_contexts
 from stppcheck.conformance.certificate.record import FILE
-from stppcheck.conformance.certificate.standing import Certificates, Standing
+from stppcheck.conformance.certificate.standing import Certificates
 from stppcheck.conformance.validation import validate
-from stppcheck.conformance.validation.arrays import declared
-from stppcheck.conformance.validation.checks.sections import table
 from stppcheck.conformance.validation.findings import Finding, Validation
-from stppcheck.conformance.validation.readers import read_json, read_npz
-from stppcheck.reference_impl.evaluation.summaries import Columns
+from stppcheck.conformance.validation.readers import read_json
 from stppcheck.spec.documents import document
 from stppcheck.spec.errors import InputError
 from stppcheck.spec.file_format import file_formats
@@ -27,47 +21,18 @@ from stppcheck.spec.tolerance import tolerance
 _RULES = document("comparison.yaml")
 
 
-@dataclass(frozen=True)
-class Submission:
-    """Its rows stay on disk until they are scored. `targets` is a name for the set of them."""
-
-    folder: Path
-    run: Run
-    targets: str
-    standing: Standing
-    adapter_sha256: str | None
-    test_sha256: str | None
-    train_sha256: str | None
-
-    def named(self, preset: str) -> "Submission":
-        return replace(self, run=replace(self.run, preset=preset))
-
-    def scores(self, first_target: int) -> Iterator[Score | None]:
-        """One for each entry of `comparison.yaml`."""
-        arrays = [each["array"] for each in _RULES["scores"] if "array" in each]
-        contexts = read_contexts(self.folder, "defined", "sampled", *arrays)
-        path = self.folder / file_formats()["rollout-rows"].file
-        starts = read_json(path) if "rollout" in self.run.summary and path.exists() else []
-        rollouts = table(sorted(starts, key=itemgetter("seq", "k0")), "rollout", "seq")
-        for entry in _RULES["scores"]:
-            columns = rollouts if entry.get("rows") == "rollouts" else contexts
-            yield score(self.run, entry, columns, first_target)
-
-
-def read_contexts(folder: Path, *more: str) -> Columns:
-    """The arrays `seq` and `target` of a valid result, and those of `more` that it has."""
-    spec = file_formats()["per-context"]
-    return declared(read_npz(folder / spec.file, {"seq", "target", *more}), spec.arrays)
-
-
 def read_submissions(
     paths: Sequence[Path], certificate_paths: Sequence[Path]
-) -> tuple[list[Submission], list[LeftOut], list[str]]:
+) -> tuple[list[Result], list[LeftOut], list[str]]:
     """The sound evaluations, those that are not, and notes for the reader."""
     validation = validate(*paths)
     summaries = {path.parent: path for path in _files(validation, "evaluation-summary")}
     sent = [*_files(validation, "certificate"), *(folder / FILE for folder in summaries)]
-    sent = [path for path in sent if path.is_file() and not path.is_symlink()]
+    sent = [
+        path
+        for path in sent
+        if path.is_file() and path.resolve().is_relative_to(path.parent.resolve())
+    ]
     certificates = Certificates([*sent, *_certificate_files(certificate_paths)])
     invalid, notes = _problems(validation)
     trainings = _trainings(validation, invalid)
@@ -76,10 +41,12 @@ def read_submissions(
     for folder, path in summaries.items():
         if folder in invalid:
             continue
-        rows = read_contexts(folder) if (folder / "per_context.npz").exists() else {}
+        rows = (
+            read_contexts(folder, "seq", "target") if (folder / "per_context.npz").exists() else {}
+        )
         if len(rows.get("target", ())):
-            targets = target_set(rows["seq"], rows["target"])
-            submissions.append(_submission(path, targets, certificates, trainings))
+            targets = name_of_rows(rows["seq"], rows["target"])
+            submissions.append(_result(path, targets, certificates, trainings))
         else:
             left_out.append(LeftOut(str(folder), "it has no target rows to be matched by"))
     unread = (Path(each.file) for each in validation.unchecked)
@@ -160,34 +127,11 @@ def _nll_units(summary: Mapping[str, Any], trainings: Sequence[tuple[Any, bool]]
     return unknown if summary["adapter"]["family"] == "nll_only" else RAW
 
 
-def _tier(summary: Mapping[str, Any]) -> str:
-    """A preset without a likelihood has at most a sample-KDE NLL, whatever kind it declares."""
-    has_nll = "nll" not in summary.get("sections", {}).get("unavailable", ())
-    is_exact = summary["adapter"]["nll_kind"] in ("exact", "exact_ode", "numerical_quadrature")
-    return "exact" if has_nll and is_exact else "approximate"
-
-
-def _submission(
-    path: Path,
-    targets: str,
-    certificates: Certificates,
-    trainings: Sequence[tuple[Any, bool]],
-) -> Submission:
+def _result(
+    path: Path, rows: str, certificates: Certificates, trainings: Sequence[tuple[Any, bool]]
+) -> Result:
     summary = read_json(path)
-    origin = summary["provenance"].get("origin")
-    test, train = (
-        (summary.get("data", {}).get(split) or {}).get("sha256") for split in ("test", "train")
-    )
-    standing = certificates.standing(
-        origin, list(map(summary.get("data", {}).get, ("test", "train")))
-    )
-    run = Run(
-        preset=summary["adapter"]["preset"],
-        seed=(origin["model_sha256"], summary["provenance"]["seed"]) if origin else path,
-        summary=summary,
-        tier=_tier(summary),
-        nll_units=_nll_units(summary, trainings),
-        nll_bias=standing.nll_bias,
-    )
-    source = origin and origin["adapter_sha256"]
-    return Submission(path.parent, run, targets, standing, source, test, train)
+    data = [summary.get("data", {}).get(each) for each in ("test", "train")]
+    standing = certificates.standing(summary["provenance"].get("origin"), data)
+    preset, units = summary["adapter"]["preset"], _nll_units(summary, trainings)
+    return Result(path.parent, path.parent, preset, summary, rows, units, standing)

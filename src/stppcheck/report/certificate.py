@@ -7,7 +7,7 @@ from stppcheck.conformance.certificate.record import FILE, Record, caveat
 from stppcheck.reference_impl.files import write_json, write_text
 from stppcheck.reference_impl.text import bias_text, shareable
 from stppcheck.report.pages import render
-from stppcheck.report.plots import Plot
+from stppcheck.report.plots import Plot, save_figures
 from stppcheck.spec.requirement import requirements
 
 _VERDICTS = {
@@ -50,3 +50,4 @@ def write_certificate(folder: Path, record: Record, plots: list[Plot]) -> None:
     write_json(folder / FILE, record)
     write_text(folder / "report.html", page)
     write_text(folder / "badge.svg", render("badge.svg", record=record))
+    save_figures(plots, folder, "certificate")

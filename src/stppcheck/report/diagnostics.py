@@ -10,7 +10,7 @@ from numpy.random import Generator
 from stppcheck.reference_impl.preset import Preset
 from stppcheck.reference_impl.quadrature import integrate
 from stppcheck.reference_impl.seeds import derive_rng
-from stppcheck.report.plots import Axis, Plot, pit_plots, surface_plot
+from stppcheck.report.plots import GUIDE, Axes, Plot, picture, pit_plots, surface_plot
 from stppcheck.spec.contract import Contexts, Floats
 
 _CONTEXTS, _DRAWS, _CELLS = 24, 80, 40
@@ -53,7 +53,7 @@ def _waits(preset: Preset, contexts: Contexts, rng: Generator) -> Iterator[Plot]
         return
     if area and hazard is not area:
         waits = np.minimum(observed, end)
-        yield _compensator(area(waits), hazard(waits))
+        yield _compensator("compensator", "Compensator and integral", area(waits), hazard(waits))
         levels = rng.exponential(size=(len(contexts), _DRAWS))
         simulated["Waits from the intensity"] = area.inverse(levels)
     if preset.has("sample_next"):
@@ -66,15 +66,13 @@ def _waits(preset: Preset, contexts: Contexts, rng: Generator) -> Iterator[Plot]
     yield from pit_plots(pits)
 
 
-def _compensator(integral: Floats, compensator: Floats) -> Plot:
+@picture
+def _compensator(axes: Axes, integral: Floats, compensator: Floats) -> str:
+    axes.axline((0, 0), slope=1, **GUIDE)
+    axes.plot(integral, compensator, "o", markersize=3)
+    axes.set(xlabel="integral of the intensity", ylabel="cumulative_hazard")
     gap = np.abs(compensator - integral).max()
-    caption = f"At {integral.size} waits of the data. The largest gap is {gap:.2g}."
-    x, y = (
-        Axis.over(label, 0, integral, compensator)
-        for label in ("integral of the intensity", "cumulative_hazard")
-    )
-    plot = Plot("Compensator and integral", caption, x, y)
-    return plot.line([x.low, x.high], [x.low, x.high], "guide").dots(integral, compensator)
+    return f"At {integral.size} waits of the data. The largest gap is {gap:.2g}."
 
 
 def _places(preset: Preset, contexts: Contexts, rng: Generator) -> Iterator[Plot]:
@@ -88,9 +86,8 @@ def _places(preset: Preset, contexts: Contexts, rng: Generator) -> Iterator[Plot
         waits = drawn[np.isfinite(drawn) & (drawn > 0)][:8]
     places = places[np.isfinite(places).all(axis=2)]
     typical = places if len(places) else np.vstack([each.locations for each in contexts.sequences])
-    spans = [Axis.over("", each) for each in np.quantile(typical, [0.01, 0.99], axis=0).T]
-    centres = (np.arange(_CELLS) + 0.5) / _CELLS
-    x, y = (each.low + (each.high - each.low) * centres for each in spans)
+    low, high = np.quantile(typical, [0.01, 0.99], axis=0)
+    x, y = (low + (high - low) * np.linspace(-0.05, 1.05, _CELLS)[:, None]).T
     grid = np.stack(np.meshgrid(x, y, indexing="ij"), axis=-1).reshape(1, -1, 2)
     density = sum((_density(preset, context, wait, grid) for wait in waits), np.zeros(_CELLS**2))
     shown = {
@@ -101,8 +98,7 @@ def _places(preset: Preset, contexts: Contexts, rng: Generator) -> Iterator[Plot
         caption = f"After {context.last[0] + 1} events of the data: {' and '.join(parts)}."
         surface = density.reshape(_CELLS, _CELLS)
         top = np.quantile(surface, 0.99) or surface.max()  # a narrow peak would outshine the rest
-        plot = surface_plot("Draws over the density", caption, x, y, surface, top)
-        yield plot.dots(places[:, 0], places[:, 1], "draws")
+        yield surface_plot("draws", "Draws over the density", caption, x, y, surface, top, places)
 
 
 def _density(preset: Preset, context: Contexts, wait: float, grid: Floats) -> Floats:

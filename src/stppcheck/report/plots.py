@@ -1,105 +1,183 @@
-"""What a picture shows, in the coordinates of its frame. `templates/plots.html` draws it as SVG."""
+"""Pictures, drawn with matplotlib: as SVG for a page, and as PDF for a paper."""
 
+import base64
+import io
 import math
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from stppcheck.reference_impl.batches import spread
+from stppcheck.reference_impl.own_files import signed_figure
+from stppcheck.reference_impl.text import printable
 from stppcheck.spec.contract import Floats
 
-SIDE = 240
-_SHADES = 16
-_BAND_LEVEL = 0.95
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes as Axes
+else:
+    Axes = Any
+
+P = ParamSpec("P")
+
+MOST_POINTS = 1000
+"""A curve or a cloud is thinned to this many, so that a page stays small."""
+BAND_LEVEL = 0.95
+GUIDE: dict[str, Any] = {"color": "0.45", "linewidth": 0.7, "linestyle": "--"}
+BAND: dict[str, Any] = {"color": "0.9", "linewidth": 0}
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+_COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#888888"]
+_STYLE = {
+    "figure.figsize": (3.5, 2.8),  # inches: one column of a paper
+    "figure.subplot.left": 0.18,
+    "figure.subplot.right": 0.95,
+    "figure.subplot.bottom": 0.16,
+    "figure.subplot.top": 0.94,
+    "font.size": 8,
+    "legend.fontsize": 7,
+    "legend.frameon": False,
+    "lines.linewidth": 1.1,
+    "axes.formatter.limits": (-3, 5),
+    "axes.prop_cycle": f"cycler(color={_COLOURS})",
+    "text.parse_math": False,  # a name with dollar signs stays text
+    "svg.fonttype": "none",
+    "svg.hashsalt": "stppcheck",
+    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
+}
 
 
 @dataclass(frozen=True)
-class Axis:
-    label: str
-    low: float
-    high: float
-
-    @classmethod
-    def over(cls, label: str, *values: ArrayLike) -> "Axis":
-        """An axis that holds the finite values, with a margin."""
-        every = np.concatenate([np.ravel(each) for each in values]).astype(float)
-        finite = every[np.abs(every) < 1e100]
-        low, high = (finite.min(), finite.max()) if len(finite) else (0, 1)
-        margin = 0.05 * (high - low if high - low > 1e-9 * abs(high) + 1e-100 else abs(high) + 1)
-        return cls(label, low - margin, high + margin)
-
-    def place(self, values: ArrayLike) -> Floats:
-        share: Floats = (np.asarray(values, float) - self.low) / (self.high - self.low)
-        return np.round(SIDE * share, 1)
-
-    def ticks(self) -> list[tuple[float, str]]:
-        """The place and text of up to six round values."""
-        power = 10.0 ** math.floor(math.log10((self.high - self.low) / 5))
-        step = next(m * power for m in (1, 2, 5, 10) if self.high - self.low <= 5.5 * m * power)
-        values = step * np.arange(math.ceil(self.low / step), math.floor(self.high / step) + 1)
-        return [(float(self.place(each)), f"{each:.6g}") for each in values]
-
-
-@dataclass
 class Plot:
-    """`marks` are a CSS class and an SVG path each, drawn in order."""
-
+    name: str
     title: str
     caption: str
-    x: Axis
-    y: Axis
-    marks: list[tuple[str, str]] = field(default_factory=list)
+    svg: bytes
+    pdf: bytes
 
-    def line(self, x: ArrayLike, y: ArrayLike, style: str = "line") -> "Plot":
-        self.marks.append((style, "M" + "L".join(self._points(x, y))))
-        return self
-
-    def dots(self, x: ArrayLike, y: ArrayLike, style: str = "dots") -> "Plot":
-        self.marks.append((style, "".join(f"M{point}h0" for point in self._points(x, y))))
-        return self
-
-    def shade(self, values: Floats, top: float) -> "Plot":
-        """Fills the frame with cells indexed [x, y], darker with the square root of the value."""
-        share = np.sqrt(np.clip(np.nan_to_num(values / (top or 1)), 0, 1))
-        shades = np.round(share * (_SHADES - 1))
-        w, h = SIDE / np.array(values.shape)
-        for shade in range(1, _SHADES):
-            cells = np.argwhere(shades == shade) * (w, h)
-            path = "".join(f"M{x:.4g},{y:.4g}h{w:.4g}v{h:.4g}h{-w:.4g}z" for x, y in cells)
-            self.marks.append((f"shade s{shade}", path))
-        return self
-
-    def _points(self, x: ArrayLike, y: ArrayLike) -> Iterator[str]:
-        points = np.column_stack([self.x.place(x).ravel(), self.y.place(y).ravel()])
-        return (f"{a:g},{b:g}" for a, b in points[np.isfinite(points).all(axis=1)].tolist())
+    @property
+    def address(self) -> str:
+        return "data:image/svg+xml;base64," + base64.b64encode(self.svg).decode()
 
 
-def pit_plot(title: str, pit: Floats) -> Plot:
-    """The ECDF less the diagonal, in the Dvoretzky–Kiefer–Wolfowitz simultaneous band."""
-    pit = np.sort(pit[np.isfinite(pit)])
-    u = np.linspace(0, 1, SIDE + 1)
-    excess = np.searchsorted(pit, u, side="right") / len(pit) - u
-    band = math.sqrt(math.log(2 / (1 - _BAND_LEVEL)) / (2 * len(pit)))
-    reach = max(1.5 * band, np.abs(excess).max())
-    where = "stays inside" if np.abs(excess).max() <= band else "leaves"
-    caption = f"{len(pit):,} values. The curve {where} the {_BAND_LEVEL:.0%} simultaneous band."
-    plot = Plot(title, caption, Axis("PIT", 0, 1), Axis.over("ECDF − PIT", -reach, reach))
-    plot.line([0, 1, 1, 0], [-band, -band, band, band], "band")
-    return plot.line([0, 1], [0, 0], "guide").line(u, excess)
+def picture(draw: Callable[Concatenate[Axes, P], str]) -> Callable[Concatenate[str, str, P], Plot]:
+    """Makes `draw(axes, ...)`, which returns a caption, into `draw(name, title, ...) -> Plot`."""
+
+    def plot(name: str, title: str, /, *args: P.args, **options: P.kwargs) -> Plot:
+        from matplotlib import style
+        from matplotlib.figure import Figure
+
+        svg, pdf = io.BytesIO(), io.BytesIO()
+        with style.context(_STYLE, after_reset=True), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+            figure = Figure()
+            caption = draw(figure.subplots(), *args, **options)
+            figure.savefig(svg, format="svg", metadata={"Date": None})
+            figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+        return Plot(name, printable(title), printable(caption), svg.getvalue(), pdf.getvalue())
+
+    return plot
 
 
-def pit_plots(titled: Mapping[str, Floats]) -> list[Plot]:
-    return [pit_plot(title, pit) for title, pit in titled.items() if np.isfinite(pit).any()]
+def save_figures(plots: Iterable[Plot], folder: Path, prefix: str) -> None:
+    for each in plots:
+        name = f"{prefix}-{each.name}.pdf"
+        (folder / name).write_bytes(signed_figure(each.pdf, name, prefix))
 
 
+def label(text: str) -> str:
+    """A user's text, short enough for a legend."""
+    text = printable(text)
+    return text if len(text) <= 32 else f"{text[:15]}…{text[-16:]}"
+
+
+def curves(axes: Axes, named: Mapping[str, tuple[Floats, Floats]]) -> None:
+    """Lines through (x, y), with a legend if there are several."""
+    lines = []
+    for x, y in named.values():
+        kept = np.append(spread(len(x), MOST_POINTS), -1)
+        lines += axes.plot(x[kept], y[kept])
+    if len(lines) > 1:
+        axes.legend(lines, list(map(label, named)), loc="best")
+
+
+def band(count: int) -> float:
+    """How far the ECDF of independent uniform values strays, by Dvoretzky, Kiefer and Wolfowitz."""
+    return math.sqrt(math.log(2 / (1 - BAND_LEVEL)) / (2 * count))
+
+
+@picture
+def pit_plot(axes: Axes, pits: Mapping[str, Floats]) -> str:
+    """Each ECDF less the diagonal, scaled by √n so that one band serves them all."""
+    u, lines, said = np.linspace(0, 1, 241), {}, []
+    for name, pit in pits.items():
+        pit = np.sort(pit[np.isfinite(pit)])
+        excess = np.searchsorted(pit, u, side="right") / len(pit) - u
+        lines[name] = u, math.sqrt(len(pit)) * excess
+        where = "stays inside" if np.abs(excess).max() <= band(len(pit)) else "leaves"
+        said.append(f"{name} ({len(pit):,} values): {where} the {BAND_LEVEL:.0%} band.")
+    reach = 1.1 * max(1.6 * band(1), *(np.abs(y).max() for _, y in lines.values()))
+    axes.axhspan(-band(1), band(1), **BAND)
+    axes.axhline(0, **GUIDE)
+    curves(axes, lines)
+    axes.set(xlabel="PIT", ylabel="√n (ECDF − PIT)", xlim=(0, 1), ylim=(-reach, reach))
+    return " ".join(said)
+
+
+def pit_plots(pits: Mapping[str, Floats]) -> list[Plot]:
+    pits = {name: pit for name, pit in pits.items() if np.isfinite(pit).any()}
+    return [pit_plot("pit", "Probability integral transforms", pits)] if pits else []
+
+
+@picture
+def transformed_time_plot(axes: Axes, compensators: Mapping[str, Floats]) -> str:
+    """Ogata's plot. Each array holds the compensator over the wait before each of n targets."""
+    count = len(next(iter(compensators.values())))
+    events = np.arange(1.0, count + 1)
+    # Under a right model the sums are a random walk about the diagonal, with unit variance a step.
+    reach = 2.241 * math.sqrt(count)  # the 95% quantile of the largest |W(t)| on [0, 1]
+    axes.fill_betweenx([0, count], [-reach, count - reach], [reach, count + reach], **BAND)
+    axes.plot([0, count], [0, count], **GUIDE)
+    sums = {name: np.cumsum(np.fmin(each, 1e9)) for name, each in compensators.items()}
+    curves(axes, {name: (each, events) for name, each in sums.items()})
+    end = 1.03 * np.clip(max(each[-1] for each in sums.values()), count, 3 * count)
+    axes.set(xlabel="transformed time (events expected)", ylabel="events observed")
+    axes.set(xlim=(0, end), ylim=(0, 1.03 * count))
+    return (
+        "The count of events against the compensator. Above the diagonal a model expects too few "
+        f"events; a right one stays in the band {BAND_LEVEL:.0%} of the time. The quiet stretch "
+        "that ends a window is not counted, which moves the curve left by about 1 a sequence."
+    )
+
+
+@picture
 def surface_plot(
-    title: str, caption: str, x: Floats, y: Floats, values: Floats, top: float
-) -> Plot:
-    """`values` [x, y] at the cell centres `x` and `y`."""
-    return Plot(title, caption, _cells("x", x), _cells("y", y)).shade(values, top)
+    axes: Axes,
+    caption: str,
+    x: Floats,
+    y: Floats,
+    values: Floats,
+    top: float,
+    draws: Floats | None = None,
+) -> str:
+    """`values` [x, y] at the cell centres `x` and `y`, under the places (n, 2) of any `draws`."""
+    from matplotlib.colors import PowerNorm
+
+    if draws is not None:
+        axes.plot(*draws.T, ".", color=_COLOURS[1], markersize=1.5, scalex=False, scaley=False)
+    box = (*_ends(x), *_ends(y))
+    norm = PowerNorm(0.5, 0, top or 1)
+    image = axes.imshow(
+        values.T, "Blues", norm, aspect="auto", interpolation="none", origin="lower", extent=box
+    )
+    axes.figure.colorbar(image, ax=axes, fraction=0.2, aspect=25)
+    axes.set(xlabel="x", ylabel="y", xlim=box[:2], ylim=box[2:])
+    return caption
 
 
-def _cells(label: str, centres: Floats) -> Axis:
-    half = np.ptp(centres) / (len(centres) - 1) / 2 if len(centres) > 1 else 0.5
-    return Axis(label, centres[0] - half, centres[-1] + half)
+def _ends(centres: Floats) -> tuple[float, float]:
+    half = np.ptp(centres) / (len(centres) - 1) / 2 if len(centres) > 1 else 0
+    return centres[0] - (half or 0.5), centres[-1] + (half or 0.5)
