@@ -6,7 +6,12 @@ import numpy as np
 
 from stppcheck.adapters.scorers import ROW_FUNCTIONS, Arguments, Scorer, functions
 from stppcheck.conformance.engine import requirement
-from stppcheck.conformance.scorers.agreement import assert_agree, described, each_function
+from stppcheck.conformance.scorers.agreement import (
+    assert_agree,
+    assert_right_or_declined,
+    described,
+    each_function,
+)
 from stppcheck.conformance.scorers.cases import (
     Case,
     censored,
@@ -113,22 +118,22 @@ def test_scorer_does_not_stop_at_the_end_of_the_grid(trial: Trial[Scorer], funct
 @each_function("scorer-invalid-draws")
 def test_scorer_leaves_out_invalid_draws(trial: Trial[Scorer], function: str) -> None:
     cause = "a NaN draw must be left out, and its row must use its own K"
-    assert_agree(trial, vectors(function, "invalid"), cause)
+    assert_right_or_declined(trial, vectors(function, "invalid"), cause)
     for each in generated(trial, function, least=3):
         for draws in each["samples"]:
             # At least two draws stay valid. A point loses one coordinate, or all of them.
             for index in trial.rng.permutation(len(draws))[: trial.rng.integers(len(draws) - 1)]:
                 one = function in OF_POINTS and trial.rng.random() < 0.5
                 draws[(index, trial.rng.integers(draws.shape[1])) if one else index] = np.nan
-        assert_agree(trial, [defined(function, each)], cause)
+        assert_right_or_declined(trial, [defined(function, each)], cause)
         if function == "crps_fair":
-            assert_agree(trial, [defined(function, censored(function, each))], cause)
+            assert_right_or_declined(trial, [defined(function, censored(function, each))], cause)
 
 
 @each_function("scorer-infinite-draws")
 def test_scorer_keeps_infinite_draws(trial: Trial[Scorer], function: str) -> None:
     cause = "a draw of +inf is valid: it must be neither dropped nor replaced"
-    assert_agree(trial, vectors(function, "infinite"), cause)
+    assert_right_or_declined(trial, vectors(function, "infinite"), cause)
     if function != "rank_pit":
         uncensored = {"samples": np.array([[1.0, 2.0, np.inf, np.inf]]), "observed": np.zeros(1)}
         if _gives_a_number(trial, function, uncensored):
@@ -139,13 +144,13 @@ def test_scorer_keeps_infinite_draws(trial: Trial[Scorer], function: str) -> Non
     for each in generated(trial, function):
         draws, arguments = each["samples"], censored(function, each)
         draws[trial.rng.random(draws.shape) < trial.rng.uniform(0, 1.2, (len(draws), 1))] = np.inf
-        assert_agree(trial, [defined(function, arguments)], cause)
+        assert_right_or_declined(trial, [defined(function, arguments)], cause)
 
 
 @each_function("scorer-undefined-rows")
 def test_scorer_marks_rows_without_a_score(trial: Trial[Scorer], function: str) -> None:
-    cause = "a row without a finite score needs NaN or inf, and must not stop the other rows"
-    assert_agree(trial, vectors(function, "undefined"), cause)
+    cause = "a row without a finite score is given one, such as 0"
+    assert_right_or_declined(trial, vectors(function, "undefined"), cause)
 
 
 @each_function("scorer-shift")

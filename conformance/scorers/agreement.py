@@ -54,6 +54,18 @@ def values(trial: Trial[Scorer], function: str, arguments: Arguments) -> Floats:
         trial.fail({"error": str(error), "case": described(arguments)})
 
 
+def assert_right_or_declined(trial: Trial[Scorer], cases: Iterable[Case], cause: str) -> None:
+    """Fails at the first finite number that is wrong. A row may get none, and a call may raise."""
+    for case in cases:
+        try:
+            found = trial.subject.rows(case.function, case.arguments, trial.rng)
+        except AdapterError:
+            continue
+        # The range of a declined row is whatever was returned for it.
+        low, high = (np.where(np.isfinite(found), each, found) for each in (case.low, case.high))
+        assert_agree(trial, [replace(case, low=low, high=high)], cause)
+
+
 def assert_agree(trial: Trial[Scorer], cases: Iterable[Case], cause: str = "") -> None:
     """Fails at the first row that is wrong. `cause` is the guess where the values suggest none."""
     for case in cases:

@@ -1,4 +1,6 @@
 # What `--scorer` checks. A requirement applies to each listed function that the scorer has.
+# Libraries differ over NaN and infinity. There a scorer may decline a row, by giving NaN or an
+# infinity or by raising, and fails only for a finite number that is wrong.
 
 - id: scorer-wiring
   level: MUST
@@ -87,7 +89,10 @@
 - id: scorer-invalid-draws
   level: MUST
   subject: scorer
-  statement: A draw that holds a NaN is left out, and its row uses its own K.
+  since: "1.1"
+  statement: >-
+    A draw that holds a NaN is left out, and its row uses its own K. The scorer may instead decline
+    the row, by giving no finite number or by raising.
   check: test_scorer_leaves_out_invalid_draws
   needs: &of_draws [[rank_pit], [crps_fair], [energy_score], [crps_empirical], [energy_empirical]]
   tolerance: scores
@@ -96,9 +101,11 @@
 - id: scorer-infinite-draws
   level: MUST
   subject: scorer
+  since: "1.1"
   statement: >-
-    A draw of +inf is valid. It ranks above every finite observation and is censored at the
-    threshold. Without a threshold, a row with several such draws gets no finite CRPS.
+    A draw of +inf ranks above every finite observation and is censored at the threshold, unless
+    the scorer declines the row. Without a threshold, a row with several such draws gets no finite
+    CRPS.
   rationale: Dropping "no further event" rewards a model for the mass that it loses.
   check: test_scorer_keeps_infinite_draws
   needs: [[rank_pit], [crps_fair], [crps_empirical]]
@@ -108,9 +115,10 @@
 - id: scorer-undefined-rows
   level: SHOULD
   subject: scorer
+  since: "1.1"
   statement: >-
-    A row with a NaN observation or too few valid draws is NaN, and an uncensored row with mass at
-    infinity is +inf. Neither raises.
+    A row with a NaN observation, too few valid draws or uncensored mass at infinity gets no
+    finite number.
   check: test_scorer_marks_rows_without_a_score
   needs: [[rank_pit], [crps_fair], [crps_grid], [energy_score], [crps_empirical]]
   tolerance: scores

@@ -60,8 +60,9 @@
 - id: epoch-zero-density
   level: MUST
   subject: scorer
-  statement: A log-density of −inf makes the NLL +inf. It is neither left out nor refused.
-  rationale: A model that rules out what happened must not win, nor stop a training run.
+  since: "1.1"
+  statement: With a log-density of −inf, the NLL is +inf or NaN, or is refused.
+  rationale: A model that rules out what happened must not win.
   check: test_epoch_nll_scores_a_zero_density
   needs: [[epoch_nll]]
   tolerance: scores

@@ -162,4 +162,4 @@ def test_each_requirement_catches_its_planted_fault():
 def test_stagereg_differs_only_where_the_spec_says_so():
     pytest.importorskip("stagereg.core")
     failed = {each.id for each in run_suite(load_scorer("stagereg")).results if each.blocks}
-    assert failed == {"epoch-beyond-grid", "epoch-zero-density"}
+    assert failed == {"epoch-beyond-grid"}

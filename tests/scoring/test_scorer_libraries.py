@@ -17,10 +17,10 @@ def test_properscoring_passes_as_the_empirical_estimator():
     assert failed("properscoring") == set()
 
 
-def test_scoringrules_differs_only_in_passing_nan_on():
+def test_scoringrules_passes_though_it_passes_nan_on():
     scoringrules = pytest.importorskip("scoringrules")
-    passes_on = np.isnan(scoringrules.crps_ensemble(0.0, np.array([1, np.nan, 3])))
-    assert failed("scoringrules") == ({"invalid-draws"} if passes_on else set())
+    assert np.isnan(scoringrules.crps_ensemble(0.0, np.array([1, np.nan, 3])))
+    assert failed("scoringrules") == set()
 
 
 def test_scores_fails_only_where_it_drops_narrow_cells():

@@ -152,6 +152,21 @@ def test_a_right_scorer_passes(scorer):
     assert not blocking(run_suite(load_scorer(scorer)))
 
 
+def refuses(samples, observed, threshold=INF):
+    return crps_fair(np.asarray_chkfinite(samples), np.asarray_chkfinite(observed), threshold)
+
+
+def passes_on(samples, observed, threshold=INF):
+    scores = crps_fair(samples, observed, threshold)
+    return np.where(np.isfinite(samples).all(axis=1), scores, np.nan)
+
+
+@pytest.mark.parametrize("function", [refuses, passes_on])
+def test_declining_nan_and_infinity_is_no_fault(function):
+    report = run_suite(load_scorer(SimpleNamespace(crps_fair=function)), effort="quick")
+    assert {each.outcome for each in report.results} == {"pass", "not_applicable"}
+
+
 def test_a_missing_function_is_not_applicable():
     assert Run(load_scorer(Algebra)).result("scorer-grid-reach").outcome == "not_applicable"
 
