@@ -1,100 +1,127 @@
-"""docs/findings.md, from the suite's results and the reproductions in third_party_findings.yaml.
+"""docs/findings.md and docs/reproductions.md, from the findings and the kept verdicts.
 
 Each reproduction is run, so the output on the page is what the installed versions print.
 """
 
 import io
 import warnings
+from collections import defaultdict
 from contextlib import redirect_stdout
 from importlib.metadata import version
-from pathlib import Path
-
-import yaml
 
 from stppcheck.spec.requirement import requirements
 
-NOTES = yaml.safe_load(Path(__file__).with_name("third_party_findings.yaml").read_text())
-PACKAGES = "stppcheck", "seahorse-stpp", "torch", "numpy", "scoringrules", "properscoring", "scores"
-MARKS = {"pass": "✓", "not_applicable": "", "blocked": "–", "inconclusive": "?"}
-# Subjects side by side in one table.
-COLUMNS = 8
+FINDINGS = """# Findings in other people's code
 
-HEAD = """# Findings in other people's code
+What the suite found in published libraries. Each fault links to a
+[reproduction](reproductions.md) that calls the library alone, without this kit. An effect is the
+one in that reproduction, which is built to show the fault: on your data it may be far smaller.
 
-The suite's verdicts on Seahorse's presets, and on the scoring functions of four libraries.
-This page is written by `python benchmarks/third_party.py`, with seed 0 and standard effort.
+## Faults that change a published number
 
-Versions: {versions}.
+{changing}
 
-Each preset is a tiny model fitted on the [built-in examples](seahorse.md). `@unix` moves those to
-a clock in Unix seconds, and `@dead-time` adds 0.1 days to every gap. A fault that is small on this
-data can pass, and a pass does not certify a model trained otherwise.
+## Other faults
 
-In the tables ✓ is a pass, a number links to the finding behind a failure, ✗ is a failure that no
-second route has confirmed, ? is inconclusive, – is blocked by another failure, and an empty cell
-does not apply."""
+{others}
 
+## Verdicts
 
-def page(results, subjects):
-    versions = ", ".join(f"{name} {version(name)}" for name in PACKAGES)
-    scorers = [name for name in results if name.startswith("scorer@")]
-    presets = [name for name in results if name not in scorers]
-    parts = [HEAD.format(versions=versions), "## Verdicts", verdicts(results)]
-    if missing := [name for name in subjects if name not in results]:
-        parts.append(f"Not run: {', '.join(missing)}.")
-    parts += ["## Findings", NOTES["introduction"], block("python", NOTES["prelude"])]
-    parts += [finding(number, each) for number, each in enumerate(NOTES["findings"], 1)]
-    for title, names in (("Presets", presets), ("Scoring libraries", scorers)):
-        parts.append(f"## {title} by requirement")
-        parts += [matrix(results, names[i : i + COLUMNS]) for i in range(0, len(names), COLUMNS)]
-    return "\n\n".join(each.strip() for each in parts) + "\n"
+Each model is a tiny one, fitted on its adapter's examples. A fault that is small there can pass, so
+check your own trained model too. A subject *fails* where a reproduction confirms a failed MUST. It
+is *undecided* where the suite failed it, or could not tell, and nothing else has confirmed that.
+
+{verdicts}
+
+The verdicts are under spec {spec}, with seed 0 and standard effort, on {versions}. Seconds are CPU
+time on one core, and include the fit. `python benchmarks/third_party.py` runs them, and with
+`--pages` writes this page.
+"""
+REPRODUCTIONS = """# Reproductions
+
+Each [finding](findings.md) in code that calls the library alone, followed by its output. Run a
+library's first block before its others. `python benchmarks/third_party.py --pages` runs them all
+and writes this page."""
 
 
-def mark(subject, result):
-    if result["outcome"] in MARKS:
-        return MARKS[result["outcome"]]
-    numbers = [
-        f"[{number}](#finding-{number})"
-        for number, each in enumerate(NOTES["findings"], 1)
-        if subject in each["subjects"] and result["id"] in each["requirements"]
+def findings_page(files, verdicts, spec):
+    findings = [each for file in files for each in file["findings"]]
+    subjects = [each for file in files for each in file["subjects"]]
+    packages = [each for file in files for each in file["packages"]]
+    changing = [
+        [x["library"], link(x), x["changes"], x["effect"], x["own"]]
+        for x in findings
+        if x.get("changes")
     ]
-    return " ".join(numbers) or "✗"
+    others = [
+        [x["library"], link(x), x["effect"], x["own"]] for x in findings if not x.get("changes")
+    ]
+    own = "The library's own code"
+    return FINDINGS.format(
+        changing=table(["Library", "Fault", "Number", "Effect", own], changing),
+        others=table(["Library", "Fault", "Effect", own], others),
+        verdicts=verdict_table(subjects, findings, verdicts),
+        spec=spec,
+        versions=", ".join(f"{each} {version(each)}" for each in packages),
+    )
 
 
-def verdicts(results):
-    rows = []
-    for subject, report in results.items():
-        applied = [each for each in report["results"] if each["outcome"] != "not_applicable"]
-        unmet = [each for each in applied if each["outcome"] != "pass"]
-        musts = {each["outcome"] for each in unmet if requirements()[each["id"]].level == "MUST"}
-        verdict = "fails" if musts & {"fail", "error"} else "inconclusive" if musts else "passes"
-        links = {link for each in unmet for link in mark(subject, each).split()}
-        reasons = sorted(links, key=lambda link: (len(link), link))
-        passed = f"{len(applied) - len(unmet)} of {len(applied)}"
-        rows.append(
-            [label(subject), verdict, passed, " ".join(reasons), f"{report['seconds']:.0f}"]
-        )
-    return table(["Subject", "Verdict", "Requirements met", "Findings", "CPU seconds"], rows)
+def verdict_table(subjects, findings, verdicts):
+    """Subjects with the same verdict, for the same reasons and on the same methods, share a row."""
+    groups = defaultdict(list)
+    for each in subjects:
+        if verdict := verdicts.get(each["name"]):
+            outcome = judged(each["name"], verdict["unmet"], findings)
+            methods = each["own"], each.get("ours", "")
+            groups[outcome, *methods].append((each["name"], verdict["seconds"]))
+    rows = [
+        [", ".join(f"`{name}`" for name, _ in group), *cells, span([x for _, x in group])]
+        for cells, group in groups.items()
+    ]
+    head = ["Subject", "Verdict", "The library's own code", "Written by the adapter", "Seconds"]
+    missing = [f"`{each['name']}`" for each in subjects if each["name"] not in verdicts]
+    return table(head, rows) + (f"\n\nNo verdict yet: {', '.join(missing)}." if missing else "")
 
 
-def matrix(results, subjects):
-    cells = [{x["id"]: mark(name, x) for x in results[name]["results"]} for name in subjects]
-    rows = [[f"`{id}`", *(each.get(id, "") for each in cells)] for id in requirements()]
-    return table(["Requirement", *map(label, subjects)], [row for row in rows if any(row[1:])])
+def judged(name, unmet, findings):
+    musts = {id: outcome for id, outcome in unmet.items() if requirements()[id].level == "MUST"}
+    failed = {id for id, outcome in musts.items() if outcome in ("fail", "error")}
+    confirming = [x for x in findings if name in x["subjects"] and failed & set(x["requirements"])]
+    explained = failed & {id for each in confirming for id in each["requirements"]}
+    open_ids = [id for id, outcome in musts.items() if outcome != "blocked" and id not in explained]
+    reasons = {
+        "fails": [f"[{each['id']}](reproductions.md#{each['id']})" for each in confirming],
+        "undecided": [f"`{id}`" for id in open_ids],
+    }
+    parts = [f"**{word}**: {', '.join(each)}" for word, each in reasons.items() if each]
+    return ". ".join(parts) or "passes"
 
 
-def finding(number, entry):
+def reproductions_page(files):
+    parts = [REPRODUCTIONS]
+    for file in files:
+        for library in dict.fromkeys(each["library"] for each in file["findings"]):
+            prelude = file["preludes"].get(library, "")
+            parts += [f"## {library}", block("python", prelude)][: 1 + bool(prelude)]
+            parts += [reproduced(x, prelude) for x in file["findings"] if x["library"] == library]
+    return "\n\n".join(parts) + "\n"
+
+
+def reproduced(finding, prelude):
     output = io.StringIO()
     with redirect_stdout(output), warnings.catch_warnings(action="ignore"):
-        exec(NOTES["prelude"] + entry["code"], {})
-    subjects = ", ".join(map(label, entry["subjects"]))
-    text = f"**{entry['title']}** ({subjects}). {entry['text']}"
-    blocks = block("python", entry["code"]), block("text", output.getvalue())
-    return "\n\n".join([f"### Finding {number}", text.strip(), *blocks])
+        exec(prelude + finding["code"], {})
+    text = f"**{finding['title']}.** {finding['text'].strip()}"
+    blocks = block("python", finding["code"]), block("text", output.getvalue())
+    return "\n\n".join([f"### {finding['id']}", text, *blocks])
 
 
-def label(subject):
-    return subject.removeprefix("scorer@")
+def link(finding):
+    return f"[{finding['title']}](reproductions.md#{finding['id']})"
+
+
+def span(numbers):
+    return " to ".join(map(str, sorted({min(numbers), max(numbers)})))
 
 
 def block(language, text):
