@@ -51,7 +51,8 @@ def _matches(train: list[EventSequence], test: list[EventSequence]) -> Iterator[
     places = [each / half for each in places]
     fine, coarse = sorted(map(_step, times))
     of_waits = 0.51 * coarse if np.isclose(fine, coarse, atol=0) else coarse + fine
-    for clock, width, longest in (times, 0.51 * coarse, 1), (waits, of_waits, _LONGEST_RUN):
+    ways = (times, 0.51 * fine, 1), (times, 0.51 * coarse, 1), (waits, of_waits, _LONGEST_RUN)
+    for clock, width, longest in ways:
         clock = [each[:, None] / width for each in clock]
         chance = max(map(_closeness, clock)) * max(map(_closeness, places))
         pairs = float(len(clock[0])) * len(clock[1])

@@ -7,8 +7,19 @@ import pytest
 from stppcheck import InputError
 from stppcheck.campaign.document import read_document
 from stppcheck.campaign.plan import plan
+from stppcheck.adapters.loader import open_adapter
+from stppcheck.adapters.local_files import watching
+from stppcheck.campaign.resuming import basis, still_holds
+from stppcheck.conformance.certificate.run import Request, prepare
 
 DATA = "datasets: {toy: {train: train.jsonl, test: test.jsonl}}\nevaluate: {sections: [temporal]}\n"
+LOCAL = {
+    "processes": False,
+    "protocol": "tcp",
+    "host": "127.0.0.1",
+    "dashboard_address": None,
+    "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+}
 WEIGHTS = """
 import numpy as np
 from models import Right
@@ -81,18 +92,72 @@ def test_a_cell_is_out_of_date_after_any_change_to_the_campaign(project, monkeyp
     assert len(set(keys)) == len(keys)
 
 
+FITTED_WITH_HELPERS = """
+import os
+import numpy as np
+from models import Right
+class Model(Right):
+    def fit(self, train, rng):
+        import net
+        self.rate = net.RATE * float(np.loadtxt("prior.txt")) * float(os.getenv("SCALE", 1))
+"""
+
+
+def test_a_fitted_cell_holds_until_something_that_its_run_read_changes(project, tmp_path):
+    home = shutil.copytree(project, tmp_path / "home")
+    texts = {"helped.py": FITTED_WITH_HELPERS, "net.py": "from core import RATE", "prior.txt": "1"}
+    for name, text in (texts | {"core.py": "RATE = 1.0"}).items():
+        (home / name).write_text(text)
+    request = Request("helped.py", "test.jsonl", "train.jsonl")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(home)
+        splits = request.splits()
+        with watching() as opened:
+            made_from = basis(request, prepare(request, splits, opened), opened)
+
+        def holds():
+            with watching() as opened:
+                return still_holds(made_from, request, splits, open_adapter("helped.py"), opened)
+
+        Path("unused.py").write_text("")
+        assert holds()
+        for name in "core.py", "prior.txt":
+            before = Path(name).read_text()
+            Path(name).write_text(before + "1")
+            assert not holds()
+            Path(name).write_text(before)
+        assert holds()
+        patch.setenv("SCALE", "2")
+        assert not holds()
+        patch.delenv("SCALE")
+        made_from["libraries"]["numpy"] = "1.0"
+        assert not holds()
+
+
+def test_a_crash_costs_no_finished_result(cli, mixed):
+    shutil.copytree("mixed", "crashed")
+    summary = Path("crashed/cells/toy/fitted/seed-0/summary.json")
+    before = summary.read_bytes()
+    result, comparison = campaign(cli, f"presets: {{fitted: crash.py}}\n{DATA}", "crashed")
+    assert (result.exit_code, comparison["datasets"]) == (1, [])
+    assert "the earlier result is kept" in result.stderr
+    assert summary.read_bytes() == before
+
+
+def test_a_scheduler_without_workers_is_given_up(cli):
+    distributed = pytest.importorskip("distributed")
+    Path("campaign.yaml").write_text(f"presets: [poisson]\n{DATA}")
+    with distributed.LocalCluster(n_workers=0, **LOCAL) as cluster:
+        options = "--scheduler", cluster.scheduler_address, "--wait-for-workers", 0.2
+        result = cli("campaign", "campaign.yaml", "--out", "idle", *options)
+    assert (result.exit_code, "has no workers. Start one" in result.stderr) == (2, True)
+    assert not Path("idle").exists()
+
+
 def test_a_dask_cluster_gives_the_same_numbers(cli, mixed):
     distributed = pytest.importorskip("distributed")
     text = f"presets: {{fitted: models.py:Fitted, trained: trained.py}}\n{DATA}"
-    with distributed.LocalCluster(
-        n_workers=1,
-        threads_per_worker=2,
-        processes=False,
-        protocol="tcp",
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-    ) as cluster:
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=2, **LOCAL) as cluster:
         _, comparison = campaign(cli, text, "dask", "--scheduler", cluster.scheduler_address)
     assert comparison["datasets"] == mixed[1]["datasets"]
 
