@@ -37,9 +37,16 @@ def spell_out_what_cannot_be_printed() -> None:
         return "".join(map(spelling, error.object[error.start : error.end])), error.end
 
     codecs.register_error("stppcheck", spell)
+    # click takes ASCII for a mistake and writes UTF-8 instead, so it goes by another name here.
+    plain = codecs.lookup("ascii")
+    renamed = codecs.CodecInfo(
+        plain.encode, plain.decode, incrementalencoder=plain.incrementalencoder, name="sevenbit"
+    )
+    codecs.register({renamed.name: renamed}.get)
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="stppcheck")
+            is_ascii = codecs.lookup(stream.encoding).name == plain.name
+            stream.reconfigure(encoding=renamed.name if is_ascii else None, errors="stppcheck")
 
 
 def printable(text: str) -> str:

@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 from stppcheck import InputError
-from stppcheck.campaign.document import read_document
-from stppcheck.campaign.plan import plan
 from stppcheck.adapters.loader import open_adapter
 from stppcheck.adapters.local_files import watching
+from stppcheck.campaign.document import read_document
+from stppcheck.campaign.plan import plan
 from stppcheck.campaign.resuming import basis, still_holds
 from stppcheck.conformance.certificate.run import Request, prepare
 

@@ -132,3 +132,37 @@ def test_other_runs_are_left_alone(write, folder, line):
     )
     status, text = run(line)
     assert (status, "1 passed" in text) == (0, True), text
+
+
+def test_a_working_copy_is_checked_and_not_the_installed_library(write, sound):
+    site = Path("site-packages").resolve()
+    shutil.copytree(Path(stppcheck.__file__).parent, site / "stppcheck")
+    write("site-packages/library.py", sound)
+    write("checkout/library.py", "raise RuntimeError('the working copy')")
+    write("mine.py", "from library import Mine as adapter")
+    paths = os.pathsep.join([str(Path("checkout").resolve()), str(site)])
+    status, text = run("conformance --adapter mine -k wiring", PYTHONPATH=paths)
+    assert (status, "RuntimeError: the working copy" in text) == (1, True), text
+
+
+def test_a_failure_names_a_test_that_can_be_run(write, sound, monkeypatch):
+    sequence = {"times": [1, 2, 4], "locations": [[0.1, 0.2], [0.9, 0.7], [0.5, 0.1]]}
+    data = write("data/far/train.jsonl", json.dumps(sequence)).resolve()
+    crashes = "class Mine:\n def log_prob(self, sequences): raise ValueError('λ < 0')"
+    monkeypatch.chdir(write("project/mine.py", crashes).parent)
+    line = f"conformance --adapter mine --data {data.as_posix()} -k wiring"
+    status, text = run(line, PYTHONIOENCODING="ascii")
+    assert (status, "ValueError: lambda < 0\n" in text) == (1, True), text
+    [failed] = [each.split()[1] for each in text.splitlines() if each.startswith("FAILED")]
+    assert failed.startswith("conformance/test_wiring.py::")
+    assert "1 failed" in run(f"{failed} --adapter mine")[1]
+
+
+def test_a_project_with_its_own_conformance_folder_is_told_how_to_run_the_suite(write, sound):
+    write("conformance/test_own.py", "def test_own(): ...")
+    write("mine.py", sound)
+    status, text = run("conformance --adapter mine -k wiring")
+    [advice] = [each.strip() for each in text.splitlines() if each.strip().startswith("pytest ")]
+    assert status == 4
+    status, text = run(advice.removeprefix("pytest"))
+    assert (status, "mine passes what was run" in text) == (0, True), text

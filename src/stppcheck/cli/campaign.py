@@ -72,7 +72,7 @@ def command(
             write_comparison(comparison, new / name, format_name)
     click.echo(f"Every metric is in {out / 'comparison.html'}\n", err=True)
     headlines = comparison.only(document("comparison.yaml")["headlines"])
-    click.echo(as_text(headlines).encode(), nl=False)
+    click.echo(as_text(headlines), nl=False)
     raise SystemExit(1 if comparison.left_out else 0)
 
 
