@@ -82,17 +82,20 @@ def test_stored_parameters_give_the_benchmarks_own_formulas():
     assert model.intensity_grid(query[0], query[1][0], point) == pytest.approx(expected, rel=1e-9)
 
 
-@pytest.mark.parametrize("dimensions", [0, 1, 3])
-def test_offspring_follow_students_t_in_any_dimension(dimensions):
-    model = Etas(rate=1e-30, spread=0.3, tail=1.5, sides=[(0, 1, 1)] * dimensions)
+@pytest.mark.parametrize("dimensions, tail", [(0, 1), (1, 1.5), (2, 0.2), (3, 20)])
+def test_offspring_follow_students_t_in_any_dimension(dimensions, tail):
+    model = Etas(rate=1e-30, spread=0.3, tail=tail, sides=[(0, 1, 1)] * dimensions)
     history = Contexts.of([EventSequence(np.zeros(1), np.zeros((1, dimensions)))])
     places, found = model.sample_space(history, np.ones(1), 5000, np.random.default_rng(0))
     if not dimensions:
         assert np.abs(found).max() < 1e-12
         return
-    law = stats.multivariate_t(shape=np.eye(dimensions) * 0.3**2 / 3, df=3)
-    np.testing.assert_allclose(found[0], law.logpdf(places[0]), atol=1e-9)
-    assert stats.kstest(places[0, :, -1], stats.t(3, scale=0.3 / 3**0.5).cdf).pvalue > 1e-6
+    law = stats.multivariate_t(shape=np.eye(dimensions) * 0.3**2 / (2 * tail), df=2 * tail)
+    np.testing.assert_allclose(found[0], law.logpdf(places[0]), rtol=0, atol=1e-10)
+    assert (
+        stats.kstest(places[0, :, -1], stats.t(2 * tail, scale=0.3 / (2 * tail) ** 0.5).cdf).pvalue
+        > 1e-6
+    )
 
 
 def test_a_window_is_its_events_less_the_quiet_stretches():

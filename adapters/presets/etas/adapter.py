@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 
 from stppcheck.adapters.presets.etas.omori import MOST_P, Omori
-from stppcheck.adapters.presets.etas.triggering import Kernel, Triggering
+from stppcheck.adapters.presets.etas.triggering import MOST_TAIL, Kernel, Triggering
 from stppcheck.adapters.presets.events import Watched, flatten
 from stppcheck.adapters.presets.magnitudes import GutenbergRichter
 from stppcheck.adapters.presets.places import Distribution, log
@@ -263,7 +263,7 @@ class Etas:
 
 def _checked(name: str, value: Any) -> float:
     least = -np.inf if name in ("alpha", "gamma", "cut") else 0
-    most = {"p": MOST_P, "below": 0.5}.get(name, np.inf)
+    most = {"p": MOST_P, "tail": MOST_TAIL, "below": 0.5}.get(name, np.inf)
     is_number = isinstance(value, int | float | np.number) and np.isfinite(value)
     if not (is_number and (least < value <= most or (value == 0 and name in ("bin", "below")))):
         limits = f" above {least:g}" * (least == 0) + f" and at most {most:g}" * (most < np.inf)

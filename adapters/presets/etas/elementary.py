@@ -1,6 +1,6 @@
-"""exp and log as plain arithmetic, for compiled loops.
+"""exp, log and a power as plain arithmetic, for compiled loops.
 
-A call of the C library's stops a loop from being vectorised, which costs a factor of four.
+A call of the C library's stops a loop from being vectorised, which costs a factor of 4 to 10.
 """
 
 from collections.abc import Callable
@@ -8,6 +8,8 @@ from typing import TypeVar, cast
 
 import numpy as np
 from numba.extending import register_jitable
+
+from stppcheck.spec.contract import Floats
 
 Function = TypeVar("Function", bound=Callable[..., object])
 LOG_2 = float(np.log(2))
@@ -54,3 +56,25 @@ def log(x: float) -> float:
     m = np.int64(bits - (k << 52)).view(np.float64)
     z = (m - 1) / (m + 1)
     return np.int32(k) * LOG_2 + 2 * z * polynomial(z * z, ATANH_SERIES)
+
+
+@inlined
+def power_tables(exponent: float) -> tuple[Floats, Floats, tuple[float, ...]]:
+    """For `power`: that of each 2^k, that of each ten-bit m, and the binomial series."""
+    of_two, of_m, series = np.zeros(2048), np.empty(1024), np.empty(5)
+    for k in range(1024):
+        of_two[1023 + k] = exp(exponent * k * LOG_2)
+        of_m[k] = exp(exponent * log(1 + k / 1024))
+    series[0] = 1.0
+    for k in range(4):
+        series[k + 1] = series[k] * (exponent - k) / (k + 1)
+    return of_two, of_m, (series[1], series[2], series[3], series[4])
+
+
+@inlined
+def power(x: float, of_two: Floats, of_m: Floats, series: tuple[float, ...]) -> float:
+    """For a finite x = 2^k m (1 + rest), at least 1. Good to 1e-10 for exponents down to −22."""
+    leading = np.float64(x).view(np.uint64) >> np.uint64(42)
+    rest = x / np.uint64(leading << np.uint64(42)).view(np.float64) - 1
+    k, m = (leading >> np.uint64(10)) & np.uint64(2047), leading & np.uint64(1023)
+    return float(of_two[k] * of_m[m] * (1 + rest * polynomial(rest, series)))

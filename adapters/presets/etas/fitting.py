@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 from scipy.special import digamma
 
 from stppcheck.adapters.presets.etas.omori import MOST_P
-from stppcheck.adapters.presets.etas.triggering import Kernel, Triggering
+from stppcheck.adapters.presets.etas.triggering import MOST_TAIL, Kernel, Triggering
 from stppcheck.adapters.presets.events import Watched
 from stppcheck.reference_impl.batches import spread
 from stppcheck.spec.contract import Bools, Floats, Ints
@@ -47,7 +47,7 @@ class Likelihood:
         intensity = (background + triggered[:, 0]).clip(min=np.finfo(np.float64).tiny)
         one, m, age, late, delay, distance, far, far_m = triggered.T
         half = self.places.shape[1] / 2
-        power = half + kernel.tail
+        falloff = half + kernel.tail
         slopes = {
             "rate": background,
             "productivity": one,
@@ -55,9 +55,9 @@ class Likelihood:
             "c": kernel.p * late,
             "p": -kernel.p * delay,
             "taper": age / kernel.taper,
-            "spread": 2 * (power * far - half * one),
-            "gamma": power * far_m - half * m,
-            "tail": kernel.tail * ((digamma(power) - digamma(kernel.tail)) * one - distance),
+            "spread": 2 * (falloff * far - half * one),
+            "gamma": falloff * far_m - half * m,
+            "tail": kernel.tail * ((digamma(falloff) - digamma(kernel.tail)) * one - distance),
         }
         # The sums in time alone are cheap, and are differentiated numerically.
         here, changes = self._in_time(theta), np.zeros((len(NAMES), 2))
@@ -96,7 +96,7 @@ class Likelihood:
             # Repeated places would otherwise reward an ever narrower kernel.
             "spread": (closest / 2, *np.geomspace(typical, max(size / 4, typical), 3), 10 * size),
             "gamma": (0, beta / 4, 2 * beta),
-            "tail": (0.2, 1, 20),
+            "tail": (0.2, 1, MOST_TAIL),
         }
 
 
@@ -119,7 +119,9 @@ def maximise(
     for targets in samples:
         theta = _climb(likelihood, targets, theta, low, high, moves)
     rate, kernel = _parameters(theta)
-    return {name: each for name, each in zip(NAMES, (rate, *kernel), strict=True) if name in free}
+    # exp(log(x)) may round to just beyond x.
+    best = zip(NAMES, (rate, *kernel), ranges, strict=True)
+    return {name: float(min(each, ends[-1])) for name, each, ends in best if name in free}
 
 
 def _climb(

@@ -2,17 +2,26 @@
 
 History r is events `first[r]..last[r]` of flat arrays, and `tau` is the wait after its last.
 Event j has offspring at the rate `heights[j]` · g(age). Their density in time and space is
-exp(`log_peaks[j]`) · g(age) · (1 + r² · `sharpness[j]`)^−`power`. `places` is (3, N).
+exp(`log_peaks[j]`) · g(age) · (1 + r² · `sharpness[j]`)^−`falloff`. `places` is (3, N).
 """
 
 import numpy as np
 from numpy.random import Generator
 
-from stppcheck.adapters.presets.etas.elementary import exp, exp_and_expm1, inlined, log
+from stppcheck.adapters.presets.etas.elementary import (
+    exp,
+    exp_and_expm1,
+    inlined,
+    log,
+    power,
+    power_tables,
+)
 from stppcheck.adapters.presets.etas.omori import REACH, Omori
 from stppcheck.spec.contract import Floats, Ints
 
 BACKGROUND = -1
+# So many events stay in a core's first cache. Several short loops run faster than one long one.
+TILE = 256
 
 
 @inlined
@@ -66,31 +75,35 @@ def time_sums(
 
 def pair_sums(
     times: Floats, places: Floats, log_peaks: Floats, sharpness: Floats, first: Ints, last: Ints,
-    tau: Floats, points: Floats, omori: Omori, power: float, totals: Floats,
+    tau: Floats, points: Floats, omori: Omori, falloff: float, totals: Floats,
 ) -> None:  # fmt: skip
-    """The triggered intensity (R, M) at `points` (R, M, 3). Short loops run the fastest."""
-    log_weights, terms = np.empty(len(times)), np.empty(len(times))
+    """Adds the triggered intensity at `points` (R, M, 3) to `totals` (R, M)."""
+    of_two, of_m, series = power_tables(-falloff)
+    weights, bases = np.empty(TILE), np.empty(TILE)
     for r in range(len(last)):
-        start, stop = within_reach(times, first[r], last[r], omori), last[r] + 1
-        t, peak, sharp = times[start:stop], log_peaks[start:stop], sharpness[start:stop]
-        x, y, z = places[0, start:stop], places[1, start:stop], places[2, start:stop]
         now, wait = times[last[r]], tau[r]
-        for j in range(len(t)):
-            log_weights[j] = peak[j] + log_g(age(now, t[j], wait), omori)
-        for m in range(points.shape[1]):
-            u, v, w = points[r, m, 0], points[r, m, 1], points[r, m, 2]
+        for start in range(within_reach(times, first[r], last[r], omori), last[r] + 1, TILE):
+            stop = min(start + TILE, last[r] + 1)
+            t, peak, sharp = times[start:stop], log_peaks[start:stop], sharpness[start:stop]
+            x, y, z = places[0, start:stop], places[1, start:stop], places[2, start:stop]
             for j in range(len(t)):
-                square = (x[j] - u) ** 2 + (y[j] - v) ** 2 + (z[j] - w) ** 2
-                terms[j] = log_weights[j] - power * log(1 + square * sharp[j])
-            total = 0.0
+                bases[j] = peak[j] + log_g(age(now, t[j], wait), omori)
             for j in range(len(t)):
-                total += exp(terms[j])
-            totals[r, m] = total
+                weights[j] = exp(bases[j])
+            for m in range(points.shape[1]):
+                u, v, w = points[r, m, 0], points[r, m, 1], points[r, m, 2]
+                for j in range(len(t)):
+                    square = (x[j] - u) ** 2 + (y[j] - v) ** 2 + (z[j] - w) ** 2
+                    bases[j] = min(1 + square * sharp[j], 1e300)
+                total = 0.0
+                for j in range(len(t)):
+                    total += weights[j] * power(bases[j], of_two, of_m, series)
+                totals[r, m] += total
 
 
 def pair_moments(
     times: Floats, places: Floats, log_peaks: Floats, sharpness: Floats, excess: Floats,
-    first: Ints, targets: Ints, omori: Omori, power: float, totals: Floats,
+    first: Ints, targets: Ints, omori: Omori, falloff: float, totals: Floats,
 ) -> None:  # fmt: skip
     """For a fit's gradient, (R, 8): the parents' terms at each target, summed with eight weights.
 
@@ -112,7 +125,7 @@ def pair_moments(
             distance[j] = log(1 + square[j])
         for j in range(len(t)):
             taper = age(now, t[j], 0.0) * (1 / omori.taper)
-            terms[j] = exp(peak[j] - omori.p * delay[j] - taper - power * distance[j])
+            terms[j] = exp(peak[j] - omori.p * delay[j] - taper - falloff * distance[j])
         s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = 0.0
         for j in range(len(t)):
             term, a, far = terms[j], age(now, t[j], 0.0), square[j] / (1 + square[j])

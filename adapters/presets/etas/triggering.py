@@ -14,6 +14,9 @@ from stppcheck.adapters.presets.events import Watched
 from stppcheck.reference_impl.compiling import compiled
 from stppcheck.spec.contract import Floats, Ints
 
+# Such a kernel is all but Gaussian, and `elementary.power` is accurate up to it.
+MOST_TAIL = 20.0
+
 
 class Kernel(NamedTuple):
     """An event m above the cut has productivity · exp(alpha m) offspring on average.
@@ -57,7 +60,7 @@ class Triggering:
     def __init__(self, kernel: Kernel, times: Floats, places: Floats, excess: Floats) -> None:
         self.kernel, self.times, self.places, self.excess = kernel, times, places, excess
         self.heights = kernel.heights(excess)
-        self.power = places.shape[1] / 2 + kernel.tail
+        self.falloff = places.shape[1] / 2 + kernel.tail
 
     def in_time(self, first: Ints, last: Ints, tau: Floats) -> tuple[Floats, Floats]:
         """The triggered part of the ground intensity and of its compensator, at waits (R, G)."""
@@ -72,14 +75,14 @@ class Triggering:
         """The triggered intensity (R, M), at waits (R,) and places (R, M, D)."""
         if not self.places.shape[1]:
             return self.in_time(first, last, tau[:, None])[0].repeat(points.shape[1], axis=1)
-        totals, query = np.empty(points.shape[:2]), (first, last, _plain(tau), _padded(points))
-        _loop("pair_sums")(*self._parents, *query, self.kernel.omori, self.power, totals)
+        totals, query = np.zeros(points.shape[:2]), (first, last, _plain(tau), _padded(points))
+        _loop("pair_sums")(*self._parents, *query, self.kernel.omori, self.falloff, totals)
         return totals
 
     def moments(self, first: Ints, targets: Ints) -> Floats:
         """The sums (R, 8) of `sums.pair_moments`, over the events before each target."""
         totals, query = np.empty((len(targets), 8)), (self.excess, first, targets)
-        _loop("pair_moments")(*self._parents, *query, self.kernel.omori, self.power, totals)
+        _loop("pair_moments")(*self._parents, *query, self.kernel.omori, self.falloff, totals)
         return totals
 
     def expected(self, data: Watched) -> Floats:
@@ -113,7 +116,7 @@ class Triggering:
     @cached_property
     def _parents(self) -> tuple[Floats, Floats, Floats, Floats]:
         widths, dimensions = self.kernel.widths(self.excess), self.places.shape[1]
-        log_peaks = gammaln(self.power) - gammaln(self.kernel.tail)
+        log_peaks = gammaln(self.falloff) - gammaln(self.kernel.tail)
         log_peaks += np.log(self.heights) - dimensions * np.log(np.sqrt(np.pi) * widths)
         return self.times, _plain(_padded(self.places).T), log_peaks, widths**-2
 
