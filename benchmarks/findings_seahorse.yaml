@@ -138,11 +138,11 @@ findings:
     requirements: [clock-resolves-gaps]
     own: "`_strict_float32_times`, `eval_forward`"
     changes: every score, on Unix seconds
-    effect: EFFECT
+    effect: 88 nats too high at one event a second
     text: |
       Near 1.7e9, float32 has steps of 128, and events that then coincide are moved a whole step
       apart. This holds only where the times reach the cast as they are: under the protocol `raw`,
-      which `seahorse bench` uses, and in `run_eval`. Standardised first, they lose nothing.
+      which `seahorse bench` uses, and in `run_eval`. Standardised first, they lose little.
     code: |
       from seahorse.data.dataset import _strict_float32_times
 
@@ -150,6 +150,33 @@ findings:
       for name, times in {"from 0": TIMES, "Unix": unix, "Unix, centred": unix - unix.mean()}.items():
           events = batch(_strict_float32_times(times, context=""), PLACES)
           print(f"{name}: NLL {model.eval_forward(**events)['nll']:.2f}")
+
+  - id: standardised-nll
+    library: Seahorse
+    title: "`poisson_gmm`, `hawkes_gmm` and `selfcorrecting_gmm` report a standardised NLL"
+    subjects: []
+    requirements: []
+    own: "`STPPEstimator.evaluate`"
+    changes: test NLL, outside `seahorse bench`
+    effect: the log of the data's scales, such as 3.18 nats for hours against days
+    text: |
+      By default the number is a density of z-scores, so it cannot be set beside the raw NLL of `rmtpp_gmm` or
+      `deep_stpp`. It differs by the log of the product of the three standard deviations.
+      `run_result.json` labels it `native`; `evaluate` and `run_eval` do not. The adapter converts it,
+      so no verdict fails for this. Measuring time in hours and not days must add log 24 = 3.18.
+    code: |
+      from contextlib import chdir, redirect_stderr, redirect_stdout
+      from io import StringIO
+      from tempfile import TemporaryDirectory
+
+      from seahorse.api import STPPEstimator
+
+      for unit, times in {"days": TIMES, "hours": 24 * TIMES}.items():
+          data = [{"times": times, "locations": PLACES}]
+          quiet = redirect_stdout(StringIO()), redirect_stderr(StringIO())
+          with TemporaryDirectory() as logs, chdir(logs), quiet[0], quiet[1]:
+              model = STPPEstimator("poisson_gmm", device="cpu").fit(data, data, data, epochs=1)
+          print(f"in {unit}: NLL {model.evaluate(data, metrics=['test_nll'])['test_nll']:.2f}")
 
   - id: whole-history
     library: Seahorse

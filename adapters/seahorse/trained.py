@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partialmethod
 from pathlib import Path
@@ -26,6 +27,11 @@ from stppcheck.spec.space import Space
 
 # Uniform values lie within this many standard deviations of their mean.
 SPREAD = 3**0.5
+_OF_ONE_RUN = {
+    "data": {"seed", "num_workers", "splits_dir", "train_path", "val_path", "test_path"},
+    "training": {"seed", "device", "devices", "resume_from_checkpoint", "test_nll_space"},
+    "logging": True,
+}
 
 
 class Trained:
@@ -61,6 +67,12 @@ class Trained:
             )
             for each in space.unpack(unit_examples(space))
         ]
+
+    @cached_property
+    def recipe(self) -> str:
+        """The run's settings, without those in which its seeds differ."""
+        settings = self.run.config.model_dump(mode="json", exclude=_OF_ONE_RUN)
+        return json.dumps(settings, sort_keys=True)
 
     def clock(self) -> tuple[float, float, float]:
         """When a typical sequence starts, and its shortest and its mean gap."""

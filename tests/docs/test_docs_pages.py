@@ -15,7 +15,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
-TAKE_MINUTES = {"findings", "power", "seahorse", "speed"}
+TAKE_MINUTES = {"reproductions", "findings", "power", "seahorse", "speed"}
 BLOCK = re.compile(r"^```(.*?)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 GENERATOR = runpy.run_path(str(ROOT / "docs/reference/generate.py"))
 

@@ -58,6 +58,8 @@ def test_a_fit_depends_on_its_seed_alone(fitted):
     presets = fitted("rmtpp_gmm"), *(load_preset("seahorse:rmtpp_gmm", seed=k) for k in (0, 1))
     first, again, other = (each.log_prob(each.examples[:1])[0][-1] for each in presets)
     assert first == again != other
+    assert len({each.adapter.recipe for each in presets}) == 1
+    assert presets[0].adapter.recipe != fitted("hawkes_gmm").adapter.recipe
 
 
 def test_a_preset_that_a_user_registered_gets_log_prob(fitted):
