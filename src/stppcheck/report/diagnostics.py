@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
 
+from stppcheck.reference_impl.batches import spread
+from stppcheck.reference_impl.law.law import Law
+from stppcheck.reference_impl.law.table import CompensatorTable
 from stppcheck.reference_impl.preset import Preset
-from stppcheck.reference_impl.quadrature import integrate
 from stppcheck.reference_impl.seeds import derive_rng
-from stppcheck.report.plots import GUIDE, Axes, Plot, picture, pit_plots, surface_plot
+from stppcheck.report.plots import GUIDE, Axes, Plot, ends, label, picture, pit_plots, surface_plot
 from stppcheck.spec.contract import Contexts, Floats
 
-_CONTEXTS, _DRAWS, _CELLS = 24, 80, 40
+_CONTEXTS, _DRAWS, _CELLS, _WAITS = 24, 80, 40, 8
 _LONGEST_HISTORY = 100
 
 
@@ -21,48 +23,39 @@ def diagnostics(preset: Preset, seed: int) -> list[Plot]:
     """Whichever pictures the adapter can give."""
     rng = derive_rng(seed, "pictures")
     first = preset.min_history
-    every = Contexts.before_targets([s[: first + _LONGEST_HISTORY] for s in preset.examples], first)
+    starts = [replace(each[: first + _LONGEST_HISTORY], window=None) for each in preset.examples]
+    every = Contexts.before_targets(starts, first)
     if not len(every):
         return []
-    contexts = every.take(np.unique(np.linspace(0, len(every) - 1, _CONTEXTS).astype(int)))
+    law, contexts = Law(preset, preset.examples), every.take(spread(len(every), _CONTEXTS))
     plots: list[Plot] = []
-    for draw in (_waits, _places):
+    for draw in (_waits, _points):
         # A wrong model's numbers can break a picture in any way, and the checks report them.
         with suppress(Exception), np.errstate(all="ignore"):
-            plots += draw(preset, contexts, rng)
+            plots += draw(law, contexts, rng)
     return plots
 
 
-def _waits(preset: Preset, contexts: Contexts, rng: Generator) -> Iterator[Plot]:
-    observed = contexts.targets()[0][:, None]
-    end = np.full_like(observed, 4 * observed.mean())
-    area, simulated = None, {}
-    if preset.has("ground_intensity"):
-        edges = end * np.append(0, np.geomspace(1e-6, 1, 7))
-        area = integrate(
-            lambda rows, tau: preset.ground_intensity(contexts.take(rows), tau),
-            edges,
-            absolute=1e-6,
-            relative=1e-4,
-            max_panels=24,
-        )
-    hazard = (
-        partial(preset.cumulative_hazard, contexts) if preset.has("cumulative_hazard") else area
-    )
-    if hazard is None:
+def _waits(law: Law, contexts: Contexts, rng: Generator) -> Iterator[Plot]:
+    if not law.has("compensator"):
         return
-    if area and hazard is not area:
-        waits = np.minimum(observed, end)
-        yield _compensator("compensator", "Compensator and integral", area(waits), hazard(waits))
-        levels = rng.exponential(size=(len(contexts), _DRAWS))
-        simulated["Waits from the intensity"] = area.inverse(levels)
-    if preset.has("sample_next"):
-        simulated["Waits from the sampler"] = preset.sample_next(contexts, _DRAWS, rng)[0]
+    observed = contexts.targets()[0][:, None]
+    end = np.full(len(contexts), 4 * observed.mean())
+    claimed, simulated = CompensatorTable.up_to(law, contexts, end), {}
+    if law.has("own_compensator") and law.has("ground_intensity"):
+        integral = CompensatorTable.up_to(law.only("ground_intensity"), contexts, end)
+        waits = np.minimum(observed, end[:, None])
+        both = integral(waits), law.compensator(contexts, waits).value
+        yield _compensator("compensator", "Compensator and integral", *both)
+        simulated["Waits from the intensity"] = integral.quantile(rng.random((len(end), _DRAWS)))
+    if law.has("own_sampler"):
+        simulated["Waits from the sampler"] = law.own_draws(contexts, _DRAWS, rng)[0]
     pits = {}
     for title, waits in simulated.items():
         # A wait past the end, or none at all, is spread over what is left of (0, 1).
-        pit = -np.expm1(-hazard(np.fmax(np.fmin(waits, end), 0)))
-        pits[title] = np.where(waits > end, pit + (1 - pit) * rng.random(pit.shape), pit).ravel()
+        pit = -np.expm1(-claimed(np.fmax(np.fmin(waits, end[:, None]), 0)))
+        late = waits > end[:, None]
+        pits[title] = np.where(late, pit + (1 - pit) * rng.random(pit.shape), pit).ravel()
     yield from pit_plots(pits)
 
 
@@ -70,43 +63,63 @@ def _waits(preset: Preset, contexts: Contexts, rng: Generator) -> Iterator[Plot]
 def _compensator(axes: Axes, integral: Floats, compensator: Floats) -> str:
     axes.axline((0, 0), slope=1, **GUIDE)
     axes.plot(integral, compensator, "o", markersize=3)
-    axes.set(xlabel="integral of the intensity", ylabel="cumulative_hazard")
+    axes.set(xlabel="integral of the intensity", ylabel="the model's compensator")
     gap = np.abs(compensator - integral).max()
     return f"At {integral.size} waits of the data. The largest gap is {gap:.2g}."
 
 
-def _places(preset: Preset, contexts: Contexts, rng: Generator) -> Iterator[Plot]:
-    context = contexts.take([len(contexts) // 2])
-    count = 5 * _DRAWS
-    waits, places = np.median(contexts.targets()[0], keepdims=True), np.empty((1, 0, 2))
-    if preset.has("sample_space"):
-        places = preset.sample_space(context, waits, count, rng)[0]
-    elif preset.has("sample_next"):
-        drawn, places = preset.sample_next(context, count, rng)
-        waits = drawn[np.isfinite(drawn) & (drawn > 0)][:8]
-    places = places[np.isfinite(places).all(axis=2)]
-    typical = places if len(places) else np.vstack([each.locations for each in contexts.sequences])
+def _points(law: Law, contexts: Contexts, rng: Generator) -> Iterator[Plot]:
+    """Draws over the density after one history: of the place or, with no place, of a lone mark."""
+    space, context = law.space, contexts.take([len(contexts) // 2])
+    width = space.dimensions or space.width
+    if not 1 <= width <= (2 if space.dimensions else 1):
+        return
+    waits, draws = np.median(contexts.targets()[0], keepdims=True), np.empty((1, 0, width))
+    if law.has("sample_space"):
+        draws = law.preset.sample_space(context, waits, 5 * _DRAWS, rng)[0]
+    elif law.has("own_sampler"):
+        drawn, draws = law.own_draws(context, 5 * _DRAWS, rng)
+        waits = drawn[np.isfinite(drawn) & (drawn > 0)][:_WAITS]
+    draws = draws[np.isfinite(draws).all(axis=2), :width]
+    typical = draws if len(draws) else np.vstack([x.locations[:, :width] for x in law.data])
     low, high = np.quantile(typical, [0.01, 0.99], axis=0)
-    x, y = (low + (high - low) * np.linspace(-0.05, 1.05, _CELLS)[:, None]).T
-    grid = np.stack(np.meshgrid(x, y, indexing="ij"), axis=-1).reshape(1, -1, 2)
-    density = sum((_density(preset, context, wait, grid) for wait in waits), np.zeros(_CELLS**2))
-    shown = {
-        "the spatial density (blue)": density.any(),
-        f"{len(places)} draws (orange)": len(places),
-    }
+    axes = list((low + (high - low) * np.linspace(-0.05, 1.05, _CELLS)[:, None]).T)
+    if space.classes[0]:
+        axes = [np.arange(float(space.classes[0]))]
+    grid = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)
+    density = _density(law, context, waits, grid.reshape(1, -1, width)).reshape(grid.shape[:-1])
+    shown = {"the density (blue)": density.any(), f"{len(draws)} draws (orange)": len(draws)}
     if parts := [text for text, present in shown.items() if present]:
         caption = f"After {context.last[0] + 1} events of the data: {' and '.join(parts)}."
-        surface = density.reshape(_CELLS, _CELLS)
-        top = np.quantile(surface, 0.99) or surface.max()  # a narrow peak would outshine the rest
-        yield surface_plot("draws", "Draws over the density", caption, x, y, surface, top, places)
+        titled = "draws", "Draws over the density"
+        if width == 1:
+            yield _histogram(*titled, caption, space.names[0], axes[0], density, draws[:, 0])
+        else:
+            top = np.quantile(density, 0.99) or density.max()  # a peak would outshine the rest
+            yield surface_plot(*titled, caption, axes[0], axes[1], density, top, draws)
 
 
-def _density(preset: Preset, context: Contexts, wait: float, grid: Floats) -> Floats:
-    """The share of each cell, or zeros where the adapter has no density."""
-    values = np.zeros(grid.shape[:2])
-    if preset.has("spatial_log_density"):
-        values = np.exp(preset.spatial_log_density(context, np.array([wait]), grid))
-    elif preset.has("intensity_grid"):
-        values = preset.intensity_grid(context, np.array([wait]), grid)
-    shares: Floats = np.nan_to_num(values[0] / values.sum())
+def _density(law: Law, context: Contexts, waits: Floats, grid: Floats) -> Floats:
+    """Each cell's share, averaged over the waits; zeros where the adapter has no density."""
+    shares = np.zeros(grid.shape[1])
+    space = law.space.of_places if law.has("places") else law.space
+    known = law.has("spatial_density" if law.has("places") else "mark_density")
+    log_density = law.log_place_density if law.has("places") else law.log_mark_density
+    for wait in waits if known else ():
+        values = np.exp(log_density(context, np.array([wait]), grid).value[0])
+        values = np.where(space.contains(grid[0]), values, 0)
+        shares += np.nan_to_num(values / values.sum()) / len(waits)
     return shares
+
+
+@picture
+def _histogram(
+    axes: Axes, caption: str, name: str, centres: Floats, shares: Floats, draws: Floats
+) -> str:
+    edges = np.linspace(*ends(centres), len(centres) + 1)
+    counts = np.histogram(draws, edges)[0]
+    axes.stairs(shares, edges, fill=True, color="C0", alpha=0.4)
+    if counts.any():
+        axes.stairs(counts / counts.sum(), edges, color="C1")
+    axes.set(xlabel=label(name), ylabel="share")
+    return caption

@@ -168,7 +168,7 @@ def surface_plot(
 
     if draws is not None:
         axes.plot(*draws.T, ".", color=_COLOURS[1], markersize=1.5, scalex=False, scaley=False)
-    box = (*_ends(x), *_ends(y))
+    box = (*ends(x), *ends(y))
     norm = PowerNorm(0.5, 0, top or 1)
     image = axes.imshow(
         values.T, "Blues", norm, aspect="auto", interpolation="none", origin="lower", extent=box
@@ -178,6 +178,7 @@ def surface_plot(
     return caption
 
 
-def _ends(centres: Floats) -> tuple[float, float]:
+def ends(centres: Floats) -> tuple[float, float]:
+    """Of a row of equal cells."""
     half = np.ptp(centres) / (len(centres) - 1) / 2 if len(centres) > 1 else 0
     return centres[0] - (half or 0.5), centres[-1] + (half or 0.5)
