@@ -38,7 +38,8 @@ def identify(preset: Preset, splits: Splits, opened: Opened | None = None) -> Or
         if path.resolve() not in code:
             by_name[path.name].append(path)
     files = {name: _files_sha256(paths) for name, paths in sorted(by_name.items())}
-    if listed := model_files(adapter):
+    # What a fit saves differs from seed to seed, and its answers speak for it.
+    if listed := [each for each in model_files(adapter) if not (opened and opened.made(each))]:
         files["model_files"] = _files_sha256(listed)
     # One file may hold several adapters, so it counts which class this is.
     source = sha256([text_sha256(code).encode(), type(adapter).__qualname__.encode()])

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, lru_cache
 from importlib.util import find_spec
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -25,24 +26,33 @@ _watchers: list["Opened"] = []
 
 
 class Opened:
-    """The local files that Python has imported or read since this was made, and not written."""
+    """What Python has imported and opened since this was made. `read` has each first reading."""
 
     def __init__(self) -> None:
-        self.read: set[str] = set()
+        self.read: dict[str, float] = {}
         self.written: set[str] = set()
         self._since, self._modules = time.time(), set(sys.modules)
 
     def paths(self) -> set[Path]:
+        """The local files that the run took in, and did not make."""
         modules = [each for name, each in list(sys.modules.items()) if name not in self._modules]
         imported = (getattr(each, "__dict__", {}).get("__file__") for each in modules)
-        names = {*self.read, *filter(None, imported)} - self.written
+        names = {*self.read, *filter(None, imported)}
         paths = (Path(each).absolute() for each in names if _INSTALLED.isdisjoint(Path(each).parts))
-        # Compiled code writes unseen, as `torch.save` does; the file's clock shows that.
-        return {
-            each
-            for each in paths
-            if _is_local(each.resolve()) and not self._since < each.stat().st_mtime <= time.time()
-        }
+        return {each for each in paths if _is_local(each.resolve()) and not self.made(each)}
+
+    def made(self, path: Path) -> bool:
+        """Compiled code writes unseen, as `torch.save` does; the file's clock shows that."""
+        was_written = self._is_new(path) and not self.edited(path)
+        return was_written or str(path.absolute()) in self.written
+
+    def edited(self, path: Path) -> bool:
+        """Whether the file may have changed since the run took it in."""
+        taken = self._since if path.suffix == ".py" else self.read.get(str(path.absolute()), inf)
+        return self._is_new(path) and path.stat().st_mtime > taken
+
+    def _is_new(self, path: Path) -> bool:
+        return self._since < path.stat().st_mtime <= time.time()
 
 
 @contextmanager
@@ -118,7 +128,10 @@ def _listen() -> None:
             path, _, flags = arguments
             name = os.path.abspath(os.fsdecode(path))  # noqa: PTH100
             for each in _watchers:
-                (each.written if flags & (os.O_WRONLY | os.O_RDWR) else each.read).add(name)
+                if flags & (os.O_WRONLY | os.O_RDWR):
+                    each.written.add(name)
+                else:
+                    each.read.setdefault(name, time.time())
 
     sys.addaudithook(hear)
 
@@ -137,8 +150,8 @@ def _is_local(path: Path) -> bool:
 def _not_local() -> list[Path]:
     kit = Path(stppcheck.__file__).parent
     # In a clone, the kit's four other folders are links.
-    folders = [kit, *filter(Path.is_dir, kit.iterdir()), sysconfig.get_path("stdlib"), *_SYSTEM]
-    return [Path(each).resolve() for each in folders]
+    folders = [kit, *kit.iterdir(), *map(Path, (sysconfig.get_path("stdlib"), *_SYSTEM))]
+    return [each.resolve() for each in folders if each.is_dir()]
 
 
 def _is_own(name: str, path: Path, home: str) -> bool:

@@ -37,7 +37,7 @@ def answers(preset: Preset, data: Sequence[EventSequence], dated: bool = False) 
     for method in list(filter(preset.has, SIGNATURES))[: size["methods"]]:
         with suppress(AdapterError):
             calls = [_ask(preset, method, sequence, size) for _ in range(2)]
-            if noisy := not np.allclose(*calls, rtol=0, atol=_RULES["within"][preset.precision]):
+            if noisy := bool((np.ptp(calls, axis=0) > _RULES["within"][preset.precision]).any()):
                 calls += [
                     _ask(preset, method, sequence, size) for _ in range(_RULES["repeats"] - 2)
                 ]

@@ -10,6 +10,7 @@ import json
 import math
 import os
 import shutil
+import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -44,8 +45,13 @@ def replacing(
             raise InputError(f"{folder} cannot be written to: {error.strerror}") from None
         _refuse_others(folder, names, earlier(folder))
         yield new
+        old = [name for name in earlier(folder) if (folder / name).is_file()]
+        # A figure's name is not known beforehand, and its page holds it too: it gives way.
+        for figure in list(new.glob("*.pdf")):
+            if figure.name not in old and os.path.lexists(folder / figure.name):
+                print(f"{folder / figure.name} is yours, and was left as it is", file=sys.stderr)
+                figure.unlink()
         if written := [each.name for each in new.iterdir()]:
-            old = [name for name in earlier(folder) if (folder / name).is_file()]
             _refuse_others(folder, written, old)
             _swap(scratch, old, written)
 

@@ -44,7 +44,7 @@ def _matches(train: list[EventSequence], test: list[EventSequence]) -> Iterator[
     places = [np.concatenate([each.locations for each in data]) for data in both]
     if places[0].shape[1] != places[1].shape[1]:
         places = [each[:, :0] for each in places]
-    if np.array_equal(times[0], times[1]) and np.array_equal(*places):
+    if np.array_equal(times[0], times[1]) and np.array_equal(places[0], places[1]):
         yield np.arange(len(times[1]))
     # Half a step of the coarser grid. A wait, if the grids differ, has two such errors.
     half = [0.51 * max(_step(each[:, k]) for each in places) for k in range(places[0].shape[1])]
@@ -58,7 +58,8 @@ def _matches(train: list[EventSequence], test: list[EventSequence]) -> Iterator[
         pairs = float(len(clock[0])) * len(clock[1])
         for length in range(1, longest + 1):
             if pairs * chance**length < CHANCE:
-                yield _shared_runs(*map(np.hstack, zip(clock, places, strict=True)), length)
+                ours, theirs = map(np.hstack, zip(clock, places, strict=True))
+                yield _shared_runs(ours, theirs, length)
                 break
 
 

@@ -140,8 +140,8 @@ def _keys(schema: Any, path: str = "") -> Iterator[str]:
         said = entry if isinstance(entry, dict) else {}
         remarks = [
             said.get("description"),
-            "enum" in said and f"One of {', '.join(map(json.dumps, said['enum']))}.",
-            "default" in said and f"By default {json.dumps(said['default'])}.",
+            f"One of {', '.join(map(json.dumps, said['enum']))}." if "enum" in said else None,
+            f"By default {json.dumps(said['default'])}." if "default" in said else None,
         ]
         name = f"{path}{key}" + " (required)" * (key in schema.get("required", ()))
         yield f"{name}: {' '.join(filter(None, remarks))}".removesuffix(": ")

@@ -1,5 +1,8 @@
 import json
+import os
+import re
 import shutil
+import time
 from pathlib import Path
 
 import pytest
@@ -132,6 +135,41 @@ def test_a_fitted_cell_holds_until_something_that_its_run_read_changes(project, 
         patch.delenv("SCALE")
         made_from["libraries"]["numpy"] = "1.0"
         assert not holds()
+
+        for name in "core.py", "prior.txt":  # edited while the cell runs
+            with watching() as opened:
+                preset = prepare(request, splits, opened)
+                os.utime(name, (now := time.time(), now))
+                made_from = basis(request, preset, opened)
+            assert not holds()
+
+
+LEAKS_LATER = """
+import sys
+from models import Right
+class Model:
+    def log_prob(self, sequences):
+        import numpy as np
+        bonus = 1.0 * ("stppcheck.report.diagnostics" in sys.modules)  # once the checks are over
+        places = Right().spatial_log_density
+        return [bonus - np.diff(s.times, prepend=0) + places(0, 0, s.locations) for s in sequences]
+"""
+
+
+def test_a_void_cell_is_reported_and_stops_no_other(cli):
+    Path("later.py").write_text(LEAKS_LATER)
+    text = f"presets: {{later: later.py, fitted: models.py:Fitted}}\n{DATA}"
+    result, comparison = campaign(cli, text.replace("[temporal]", "[nll]"), "void")
+    [left_out] = comparison["left_out"]
+    assert (result.exit_code, left_out["reason"].split(":")[0]) == (1, "void")
+    assert [each["preset"] for each in comparison["datasets"][0]["presets"]] == ["fitted"]
+    assert json.loads(Path("void/cells/toy/later/seed-0/summary.json").read_text())["void"]
+
+    Path("now.py").write_text(LEAKS_LATER.replace(".report.diagnostics", ""))
+    shown = cli("evaluate", "--adapter=now.py", "--test=test.jsonl", "--sections=nll", "--out=v")
+    bias = float(re.search(r"NLL bias (\S+) ±", shown.stdout)[1])
+    assert (shown.exit_code, bias) == (1, pytest.approx(-1, abs=0.1))
+    assert "\nVOID: " in shown.stdout
 
 
 def test_a_crash_costs_no_finished_result(cli, mixed):

@@ -188,6 +188,17 @@ def test_fits_are_seeds_if_only_the_seed_sets_them_apart():
     assert presets_among([*seeds, origin(Fitted, TRAIN, 2)]) == [0, 0, 1]
 
 
+def test_what_a_fit_saves_does_not_set_its_seeds_apart():
+    class Saves(Fitted):
+        def fit(self, train, rng):
+            super().fit(train, rng)
+            self.model_files = [Path("weights.npy")]
+            np.save("weights.npy", self.settings)
+            self.settings = np.load("weights.npy")
+
+    assert presets_among([origin(Saves, TRAIN, seed) for seed in (0, 1)]) == [0, 0]
+
+
 def test_trained_models_are_seeds_only_if_they_name_one_recipe():
     def trained(level, recipe=None):
         model = Scored(lambda level, _: level, level)

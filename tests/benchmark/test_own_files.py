@@ -196,7 +196,7 @@ def test_what_a_killed_write_leaves_is_valid(cli, here, tmp_path):
     for state in states[::8]:
         assert validate(state).passed
     left = {"summary.json", "per_context.npz", "evaluation.html", "certificate.json"}
-    assert {each.name for each in Path("out").iterdir()} == left
+    assert {each.name for each in Path("out").iterdir() if each.suffix != ".pdf"} == left
 
 
 def test_without_links_a_failure_is_undone_and_so_is_a_kill(tmp_path, monkeypatch):
@@ -251,6 +251,7 @@ def test_a_users_file_stops_a_command_before_its_work(cli, here, words, name):
 def test_a_users_files_beside_a_result_outlive_it(cli, here):
     shutil.copytree(RELEASED, "out", ignore=shutil.ignore_patterns("cert*"))
     mine = "metrics.json", "mine_per_event.npy", "evaluation.html", ".partial/notes"
+    mine += ("evaluation-transformed-time.pdf",)
     for name in mine:
         Path("out", name).parent.mkdir(exist_ok=True)
         Path("out", name).write_text('{"mine": 1}')

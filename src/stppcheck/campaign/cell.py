@@ -51,7 +51,7 @@ class Cell:
         return sha256([json.dumps(parts, sort_keys=True).encode()])
 
     def writing(self) -> AbstractContextManager[Path]:
-        shown = {key: self.evaluation.get(key) for key in ("profile", "sections")}
+        shown: Any = {key: self.evaluation.get(key) for key in ("profile", "sections")}
         names = [_RECORD, _LOG, _PAGE, *own_files.CERTIFICATE, *file_names(Settings(**shown))]
         return replacing(self.folder, names, _own_files)
 
@@ -85,7 +85,7 @@ def run_cell(cell: Cell, timeout: float) -> Outcome:
         record = {
             "key": cell.key,
             **{name: getattr(outcome, name) for name in ("status", "reason", "parameters")},
-            "files": {path.name: file_sha256(path) for path in new.iterdir()},
+            "files": {x.name: file_sha256(x) for x in new.iterdir() if x.suffix != ".pdf"},
             "basis": made_from,
         }
         write_json(new / _RECORD, record)

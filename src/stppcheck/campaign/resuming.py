@@ -18,16 +18,19 @@ from stppcheck.conformance.certificate.run import Request, prepare
 from stppcheck.reference_impl.data import Splits
 from stppcheck.reference_impl.preset import Preset
 from stppcheck.reference_impl.text import with_home, without_home
+from stppcheck.spec.errors import AdapterError
 
 
 def basis(request: Request, preset: Preset, opened: Opened) -> dict[str, Any]:
     """What the run depended on, beside the campaign's file and its data."""
     data = {Path(each).absolute() for each in (request.data, request.train) if each}
-    paths = {*_named(preset.adapter), *opened.paths()} - data
+    made = set(filter(opened.made, _named(preset.adapter)))
+    paths = {*_named(preset.adapter), *opened.paths()} - data - made
     owners = packages_distributions()
     libraries = {each for module in list(sys.modules) for each in owners.get(module, ())}
     return {
-        "files": {_name(path): file_sha256(path) for path in sorted(paths)},
+        "files": {_name(x): None if opened.edited(x) else file_sha256(x) for x in sorted(paths)},
+        "made": sorted(map(_name, made)),
         "libraries": {each: version(each) for each in sorted(libraries)},
         "environment": _environment(paths),
         "origin": asdict(preset.origin),
@@ -38,16 +41,16 @@ def still_holds(
     earlier: Mapping[str, Any], request: Request, splits: Splits, adapter: Any, opened: Opened
 ) -> bool:
     """`adapter` has been opened again. If it needs no fit, it must also answer as it did."""
-    if not set(map(_name, {*_named(adapter), *opened.paths()})) <= earlier["files"].keys():
-        return False
+    known = {*earlier["files"], *earlier["made"]}
     files = {Path(with_home(name)): digest for name, digest in earlier["files"].items()}
     try:
         unchanged = (
-            all(file_sha256(path) == digest for path, digest in files.items())
+            known.issuperset(map(_name, {*_named(adapter), *opened.paths()}))
+            and all(file_sha256(path) == digest for path, digest in files.items())
             and all(version(name) == each for name, each in earlier["libraries"].items())
             and _environment(files) == earlier["environment"]
         )
-    except (OSError, PackageNotFoundError):
+    except (OSError, PackageNotFoundError, AdapterError):
         return False
     if not unchanged or earlier["origin"]["fit_seed"] is not None:
         return unchanged
