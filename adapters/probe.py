@@ -34,7 +34,10 @@ def answers(preset: Preset, data: Sequence[EventSequence], dated: bool = False) 
     start = sequence.times[0] if dated else 0.0
     sequence = replace(sequence, times=sequence.times - start, window=None)
     found = {}
-    for method in list(filter(preset.has, SIGNATURES))[: size["methods"]]:
+    # Beside a likelihood, a slow sampler would add only time.
+    is_slow = getattr(preset.adapter, "slow_sampler", False) and preset.has("log_prob")
+    methods = [name for name, each in SIGNATURES.items() if not (is_slow and each.draws)]
+    for method in list(filter(preset.has, methods))[: size["methods"]]:
         with suppress(AdapterError):
             calls = [_ask(preset, method, sequence, size) for _ in range(2)]
             if noisy := bool((np.ptp(calls, axis=0) > _RULES["within"][preset.precision]).any()):

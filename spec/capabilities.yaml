@@ -15,6 +15,7 @@ interval_marks: {means: an interval mark}
 box: {means: "a domain, either a box or a polygon"}
 gauss_box: {means: "a box of one or two dimensions, over which a Gauss rule can integrate"}
 bounded: {means: "a domain, or an interval mark with an end"}
+place_mixture: {means: a density of the place that is described as a mixture of Gaussians}
 countable_marks: {means: "no marks but categories, with at most 100,000 combinations"}
 few_categories:
   means: so few categories and such short sequences that each category can be scored in turn
@@ -84,9 +85,12 @@ mark_density:
 own_sampler:
   means: sample_next or rollout
   from: [[sample_next], [rollout]]
+exact_places:
+  means: sample_space or place_mixture
+  from: [[sample_space], [place_mixture, spatial_log_density, no_marks]]
 place_sampler:
   means: sample_space, or a spatial density on a box
-  from: [[sample_space], [spatial_density, box]]
+  from: [[exact_places], [spatial_density, box]]
 point_sampler:
   means: sample_space or a spatial density on a box, and the chances of any categories
   from:

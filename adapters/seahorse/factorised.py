@@ -71,6 +71,7 @@ class Factorised(Formulas, OwnIntensity):
         if type(process).__name__ == "THPTemporalProcess":
             self.nll_kind, self.defective = "numerical_quadrature", bool(process.beta < 0)
         self.flow = type(self.spatial).__name__ == "IndependentCNF"
+        self.gaussian = not self.flow
         self.samplers = () if self.flow else ("run_eval", "predict_next")
         if self.flow:
             self.nll_kind, self.expensive, self.breadth = "exact_ode", True, 256

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -48,6 +48,8 @@ class Formulas(Forward, ABC):
     """
 
     breadth = 16
+    # Whether the density of the place is a mixture of Gaussians.
+    gaussian = False
 
     @abstractmethod
     def next_event(self, contexts: Contexts) -> NextEvent:
@@ -72,7 +74,11 @@ class Formulas(Forward, ABC):
             density[tile] = event.log_density(wait, self.units.native(points[tile]))
         return np.where(self._outside(points), -np.inf, density - np.log(self.units.area))
 
-    def place_mixture(self, contexts: Contexts, tau: Floats) -> tuple[Floats, Floats, Floats]:
+    @property
+    def place_mixture(self) -> Callable[..., tuple[Floats, Floats, Floats]] | None:
+        return self._mixture if self.gaussian else None
+
+    def _mixture(self, contexts: Contexts, tau: Floats) -> tuple[Floats, Floats, Floats]:
         log_weights, means, scales = self._after(contexts).mixture(tau / self.units.duration)
         return log_weights, self.units.raw(means), scales * self.units.extent
 

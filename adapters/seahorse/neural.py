@@ -169,6 +169,7 @@ class Neural(Formulas):
 
 class Njsde(Neural):
     event = NjsdeEvent
+    gaussian = True
     samplers = ("run_eval",)
 
 

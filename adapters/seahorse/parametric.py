@@ -38,6 +38,7 @@ class Offspring(Product):
 
 class GaussianHawkes(Formulas, OwnIntensity):
     breadth = 128
+    gaussian = True
 
     def __init__(self, run: SavedRun) -> None:
         super().__init__(run)

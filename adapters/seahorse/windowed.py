@@ -182,6 +182,7 @@ class Windowed(Formulas, OwnIntensity):
 
 class Deep(Windowed):
     event = DeepEvent
+    gaussian = True
 
     def __init__(self, run: SavedRun) -> None:
         super().__init__(run)

@@ -58,6 +58,7 @@ def head(
             "nll_kind": preset.nll_kind,
             "spatial_domain": "R2" if preset.domain is None else "support_box",
             "spatial_sampler": str(getattr(preset.adapter, "spatial_sampler", _sampler(law, plan))),
+            "draws": _draws(law),
             "min_history": preset.min_history,
             "has_intensity": law.has("compensator"),
             "precision": preset.precision,
@@ -133,6 +134,13 @@ def _format(name: str) -> dict[str, Any]:
         "format_version": FORMAT_VERSION,
         "spec_version": documents.version(),
     }
+
+
+def _draws(law: Law) -> str | None:
+    """Whose code makes the draws."""
+    if law.has("own_sampler"):
+        return str(getattr(law.preset.adapter, "sampler", None) or "adapter")
+    return "derived by stppcheck" if law.has("wait_sampler") else None
 
 
 def _sampler(law: Law, plan: Plan) -> str:

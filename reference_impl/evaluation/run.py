@@ -22,6 +22,7 @@ from stppcheck.reference_impl.evaluation.settings import Settings
 from stppcheck.reference_impl.evaluation.summaries import Columns, summarise
 from stppcheck.reference_impl.evaluation.targets import Targets
 from stppcheck.reference_impl.evaluation.watch import Progress, Watch
+from stppcheck.reference_impl.law.forecast import without_slow_sampler
 from stppcheck.reference_impl.law.law import Law
 from stppcheck.reference_impl.preset import Preset
 from stppcheck.reference_impl.seeds import derive_seed, global_streams_kept, seed_global_streams
@@ -54,7 +55,7 @@ def run_evaluation(
     with watch.timing("total"), global_streams_kept():
         # A Monte Carlo likelihood is given no generator, so it draws from these.
         seed_global_streams(derive_seed(settings.seed, "evaluate"))
-        law = Law(preset, preset.space.pack(test))
+        law = without_slow_sampler(Law(preset, preset.space.pack(test)))
         true_law = Law(truth, truth.space.pack(test)) if truth else None
         plan, test = make_plan(law, true_law, train, settings), list(law.data)
         targets = Targets(law, test, plan)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from stppcheck.reference_impl.evaluation.summaries import row_mean
-from stppcheck.reference_impl.law.forecast import Forecast, draws_by_cells
+from stppcheck.reference_impl.law.forecast import Forecast, draws_by_cells, exact_places
 from stppcheck.reference_impl.scoring import crps_fair, energy_score, rank_pit
 from stppcheck.spec.contract import Floats
 
@@ -52,7 +52,7 @@ def conditional_scores(
             log_density = np.log(forecast.cells.mass_at(observed[:, None]))[:, 0]
         heights[np.isnan(draws[..., 0])] = np.nan
     else:
-        draws, heights = law.preset.sample_space(forecast.contexts, forecast.waits, n, rng)
+        draws, heights = exact_places(law, forecast.contexts, forecast.waits, n, rng)
     found = {"smp_s_es_cond": energy_score(draws, observed)}
     if log_density is not None:
         found["smp_s_hpd_cond"] = hpd_rank_pit(heights, log_density, law.accuracy, rng)

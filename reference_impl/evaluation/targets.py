@@ -120,7 +120,7 @@ class Targets:
     def _log_density(self, index: Ints) -> Floats | None:
         """log p(s | t) of the observed places, to rank among the draws of `sample_space`."""
         law = self.law
-        if not law.has("sample_space") or law.lacking(metrics()["hpd_rank_pit"].needs):
+        if not law.has("exact_places") or law.lacking(metrics()["hpd_rank_pit"].needs):
             return None
         return np.asarray(self.rows["log_ps"][index])
 

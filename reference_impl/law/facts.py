@@ -14,7 +14,8 @@ _SUMS = document("spec.yaml")["sums"]
 
 
 def facts(preset: Preset, data: Sequence[EventSequence]) -> dict[str, bool]:
-    return declared_facts(preset.space, preset.nll_kind, max(map(len, data), default=0))
+    declared = declared_facts(preset.space, preset.nll_kind, max(map(len, data), default=0))
+    return declared | {"place_mixture": callable(getattr(preset.adapter, "place_mixture", None))}
 
 
 def declared_facts(space: Space, nll_kind: NllKind, longest: int = 0) -> dict[str, bool]:
@@ -35,6 +36,7 @@ def declared_facts(space: Space, nll_kind: NllKind, longest: int = 0) -> dict[st
         "interval_marks": not all(classes),
         "box": space.box is not None,
         "gauss_box": space.box is not None and space.polygon is None and space.dimensions < 3,
+        "place_mixture": False,
         "bounded": bool(is_bounded),
         "countable_marks": countable,
         "few_categories": countable and prod(classes) * longest <= _SUMS["categories_by_events"],

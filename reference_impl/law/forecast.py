@@ -12,6 +12,7 @@ from stppcheck.reference_impl.batches import blocks
 from stppcheck.reference_impl.law.cells import Cells
 from stppcheck.reference_impl.law.grids import gauss_rule
 from stppcheck.reference_impl.law.law import SIZES, Law
+from stppcheck.reference_impl.law.mixture import mixture_places
 from stppcheck.reference_impl.law.rollout import chain
 from stppcheck.reference_impl.law.table import CompensatorTable
 from stppcheck.spec.contract import Contexts, Floats, Ints
@@ -21,7 +22,24 @@ SINGLE_DRAWS_A_CALL = 2**13
 
 
 def draws_by_cells(law: Law) -> bool:
-    return not law.has("sample_space") and law.has("place_sampler")
+    return not law.has("exact_places") and law.has("place_sampler")
+
+
+def without_slow_sampler(law: Law) -> Law:
+    """For scoring. If the adapter says `slow_sampler`, draws are derived where they can be."""
+    derived = law.without("sample_next", "sample_space", "rollout")
+    is_slow = getattr(law.preset.adapter, "slow_sampler", False)
+    return derived if is_slow and derived.has("event_sampler") else law
+
+
+def exact_places(
+    law: Law, contexts: Contexts, tau: Floats, n: int, rng: Generator
+) -> tuple[Floats, Floats]:
+    """As `sample_space`: places (R, n, D) given the waits (R,), and their log-densities."""
+    if law.has("sample_space"):
+        return law.preset.sample_space(contexts, tau, n, rng)
+    places = mixture_places(law, contexts, tau[:, None], n, rng)[:, 0]
+    return places, law.log_place_density(contexts, tau, places).value
 
 
 def block_size(law: Law, draws: int) -> int:
@@ -88,6 +106,11 @@ class Forecast:
         """Draws into `places` at each finite one of the waits (R, n)."""
         if draws_by_cells(self.law) and waits.shape[1] > CELLS["wait_nodes"]:
             return self._place_at_nodes(waits, places, rng)
+        if not (draws_by_cells(self.law) or self.law.has("sample_space")):
+            wanted = np.isfinite(waits)
+            drawn = mixture_places(self.law, self.contexts, np.where(wanted, waits, 0.0), 1, rng)
+            places[wanted] = drawn[wanted, 0]
+            return None
         rows, columns = np.nonzero(np.isfinite(waits))
         limit = block_size(self.law, 1) if draws_by_cells(self.law) else SINGLE_DRAWS_A_CALL
         for part in blocks(len(rows), limit=limit):

@@ -59,7 +59,10 @@ def _continue(
         times[new] = np.maximum(before + waits[live, step], np.nextafter(before, np.inf))
         locations[new] = places[live, step]
         spans = map(slice, begin[live].tolist(), (new + 1).tolist())
-        grown = [EventSequence(times[span], locations[span]) for span in spans]
+        grown = [
+            EventSequence(times[span], locations[span], source=histories[path].source)
+            for path, span in zip(live.tolist(), spans, strict=True)
+        ]
         contexts = Contexts(grown, np.arange(len(live)), new - begin[live])
         next_waits, next_places = preset.sample_next(contexts, 1, rng)
         waits[live, step + 1], places[live, step + 1] = next_waits[:, 0], next_places[:, 0]

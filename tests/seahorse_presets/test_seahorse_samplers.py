@@ -5,7 +5,10 @@ import random
 import numpy as np
 import pytest
 
+import stppcheck
 from stppcheck.adapters.loader import load_preset
+from stppcheck.reference_impl.law.forecast import exact_places, without_slow_sampler
+from stppcheck.reference_impl.law.law import Law
 from stppcheck.spec.contract import Contexts, EventSequence
 from stppcheck.spec.errors import InputError
 
@@ -39,13 +42,18 @@ def test_places_are_those_of_run_eval_in_any_batch(fitted, run_of, name):
     assert preset.adapter.sampler == "run_eval"
 
 
-def test_waits_keep_run_evals_clamp_at_the_shortest_training_gap(fitted):
+@pytest.fixture(scope="module")
+def dead_time(fitted):
+    """DeepSTPP, trained on gaps of over 0.1."""
     slower = [
         x.with_events(x.times + 0.1 * np.arange(1, len(x) + 1), x.locations)
         for x in fitted("deep_stpp").examples
     ]
-    preset = load_preset("seahorse:deep_stpp", slower)
-    contexts = Contexts.of([slower[0]])
+    return load_preset("seahorse:deep_stpp", slower)
+
+
+def test_waits_keep_run_evals_clamp_at_the_shortest_training_gap(dead_time):
+    preset, contexts = dead_time, Contexts.of(dead_time.examples[:1])
     waits = preset.sample_next(contexts, 2000, np.random.default_rng(0))[0]
     assert 0.095 < waits.min() < 0.105
     survival = np.exp(-preset.cumulative_hazard(contexts, np.quantile(waits, [[0.25, 0.75]])))
@@ -135,3 +143,35 @@ def test_a_marked_smash_run_reads_and_draws_its_marks(fitted, tmp_path):
     assert set(points[0, :, 2]) == {0, 1, 2}
     assert np.median(points[0, :, :2], axis=0) == pytest.approx([137, 36], abs=10)
     assert not np.array_equal(waits, other_waits)
+
+
+@pytest.mark.parametrize("name", ["rmtpp_gmm", "deep_stpp", "njsde", "static_hawkes"])
+def test_derived_places_follow_the_density(fitted, name):
+    preset = fitted(name)
+    law = without_slow_sampler(Law(preset, preset.examples))
+    contexts, tau = Contexts.of([x[:22] for x in preset.examples[:2]]), np.array([0.05, 0.6])
+    places = exact_places(law, contexts, tau, 3000, np.random.default_rng(0))[0]
+    assert not law.has("own_sampler")
+    for row, drawn in enumerate(places):
+        low, high = np.quantile(drawn, [0.02, 0.98], axis=0)
+        x, y = np.linspace(low, high, 181)[1::2].T
+        centres = np.stack(np.meshgrid(x, y, indexing="ij"), axis=-1).reshape(1, -1, 2)
+        density = np.exp(preset.spatial_log_density(contexts.take([row]), tau[[row]], centres))
+        expected = (
+            3000 * density.reshape(3, 30, 3, 30).sum(axis=(1, 3)) * np.prod(high - low) / 8100
+        )
+        counts = np.histogram2d(*drawn.T, bins=np.linspace(low, high, 4).T)[0]
+        assert (abs(counts - expected) < 5 * np.sqrt(expected + 1)).all()
+
+
+def test_evaluate_says_that_it_derives_its_draws_and_keeps_the_clamp(dead_time):
+    from seahorse.evaluation.v1.scoring import crps_fair_censored
+
+    test = [dead_time.examples[0]]
+    result = stppcheck.evaluate(dead_time.adapter._trained, test, c=2.0, sections="samples")
+    assert result.summary["adapter"]["draws"] == "derived by stppcheck"
+    contexts = Contexts.before_targets(test, 20)
+    theirs = dead_time.sample_next(contexts, 2000, np.random.default_rng(0))[0]
+    expected = crps_fair_censored(theirs, contexts.targets()[0], 2.0).mean()
+    found = result.summary["samples"]["common"]["t_crps_fair_mean"]
+    assert found == pytest.approx(expected, abs=0.01)
