@@ -9,6 +9,7 @@ import sysconfig
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache, lru_cache
 from importlib.util import find_spec
 from math import inf
@@ -23,6 +24,7 @@ _SYSTEM = ("/proc", "/sys", "/dev", "/etc", "/usr/share", "/usr/lib")
 _INSTALLED = {"site-packages", "dist-packages"}
 _TEXT = {".py", ".json", ".yaml", ".yml", ".toml", ".txt", ".csv", ".tsv", ".ini", ".cfg"}
 _watchers: list["Opened"] = []
+_is_heard = ContextVar("is_heard", default=True)
 
 
 class Opened:
@@ -58,11 +60,11 @@ class Opened:
 @contextmanager
 def unwatched() -> Iterator[None]:
     """For what the kit reads for its own ends."""
-    paused, _watchers[:] = list(_watchers), []
+    token = _is_heard.set(False)
     try:
         yield
     finally:
-        _watchers[:] = paused
+        _is_heard.reset(token)
 
 
 @contextmanager
@@ -124,7 +126,7 @@ def file_sha256(path: Path) -> str:
 @cache
 def _listen() -> None:
     def hear(event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and _watchers and not isinstance(arguments[0], int):
+        if event == "open" and _watchers and _is_heard.get() and not isinstance(arguments[0], int):
             path, _, flags = arguments
             name = os.path.abspath(os.fsdecode(path))  # noqa: PTH100
             for each in _watchers:

@@ -6,6 +6,7 @@ rename turns that from the old files to the new. A run that is killed at any ste
 whole result, and the next run tidies up.
 """
 
+import errno
 import json
 import math
 import os
@@ -116,6 +117,11 @@ def _locked(scratch: Path) -> Iterator[None]:
         _settle(scratch)
         try:
             yield
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                reason = f"{os.strerror(error.errno)}. The result in {scratch.parent} is as it was."
+                raise OSError(error.errno, reason) from error
+            raise
         finally:
             with suppress(OSError):  # The result is whole, and the next run settles it.
                 _settle(scratch)

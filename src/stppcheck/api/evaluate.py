@@ -82,11 +82,8 @@ def evaluate(
             "device": device,
         }
         result = run_evaluation(adapter, true_preset, splits, settings, sources, progress)
-        fitted_on = _fitted_on(adapter, splits)
-        result.summary.update(fitted_on=fitted_on, parameters=_parameters(adapter))
         result.summary["notes"][:0] = splits.notes()
-        if fitted_on in NOT_FITTED:
-            result.summary["notes"].insert(0, f"{adapter.name}: {NOT_FITTED[fitted_on]}.")
+        _describe_fit(result.summary, adapter, splits)
         summary, manifest = shareable(result.summary), shareable(result.manifest)
         result = replace(result, summary=summary, manifest=manifest)
         if out is not None:
@@ -120,11 +117,17 @@ def _ready(adapter: Any, splits: Splits, *arguments: Any, **options: Any) -> Pre
     return preset
 
 
-def _fitted_on(preset: Preset, splits: Splits) -> str | None:
+def _describe_fit(summary: dict[str, Any], preset: Preset, splits: Splits) -> None:
+    fitted_on = None
     if fitted := preset.origin.fit_data_sha256:
-        return "train" if fitted == fingerprint(splits.get("train", [])) else "examples"
-    is_built_in = type(preset.adapter).__module__.startswith("stppcheck.adapters.presets.")
-    return "nothing" if is_built_in else None
+        fitted_on = "train" if fitted == fingerprint(splits.get("train", [])) else "examples"
+    elif type(preset.adapter).__module__.startswith("stppcheck.adapters.presets."):
+        fitted_on = "nothing"
+    summary.update(fitted_on=fitted_on, parameters=_parameters(preset))
+    if fitted_on in NOT_FITTED:
+        summary["notes"].insert(0, f"{preset.name}: {NOT_FITTED[fitted_on]}.")
+    if not fitted and "train" not in splits and attribute(preset.adapter, "declare"):
+        summary["notes"].append("With no --train, the adapter's `declare` saw the test data.")
 
 
 def _parameters(preset: Preset) -> dict[str, float]:
