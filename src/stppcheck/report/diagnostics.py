@@ -121,5 +121,6 @@ def _histogram(
     axes.stairs(shares, edges, fill=True, color="C0", alpha=0.4)
     if counts.any():
         axes.stairs(counts / counts.sum(), edges, color="C1")
+    axes.locator_params("x", integer=bool((centres % 1 == 0).all()))
     axes.set(xlabel=label(name), ylabel="share")
     return caption

@@ -74,7 +74,9 @@ def picture(draw: Callable[Concatenate[Axes, P], str]) -> Callable[Concatenate[s
         with style.context(_STYLE, after_reset=True), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")
             figure = Figure()
-            caption = draw(figure.subplots(), *args, **options)
+            axes = figure.subplots()
+            axes.locator_params("x", nbins=5)
+            caption = draw(axes, *args, **options)
             figure.savefig(svg, format="svg", metadata={"Date": None})
             figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
         return Plot(name, printable(title), printable(caption), svg.getvalue(), pdf.getvalue())
