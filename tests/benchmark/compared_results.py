@@ -2,10 +2,12 @@
 
 import json
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
 from stppcheck import evaluate, load_sequences
+from stppcheck.reference_impl.evaluation import audit
 from stppcheck.reference_impl.evaluation.result import write_files
 
 EXACT = {"nll_bias": 0.0, "nll_bias_error": 0.0, "weights": 1000, "parts": {}}
@@ -30,10 +32,11 @@ class Poisson:
 
 
 def write_result(parent, adapter, test="test.jsonl", **options):
-    """Without its page, which would take longer than the scores."""
+    """Without its page and with a stand-in audit, since both take longer than the scores."""
     folder = Path(parent, str(len(list(parent.iterdir()))))
     folder.mkdir()
-    write_files(evaluate(adapter, test, **{"sections": "nll"} | options), folder)
+    with patch.object(audit, "audited", return_value={"audit": EXACT, "void": None}):
+        write_files(evaluate(adapter, test, **{"sections": "nll"} | options), folder)
     return folder
 
 

@@ -57,7 +57,7 @@ def test_failed_cells_are_listed_and_the_rest_are_ranked(mixed):
     [dataset] = comparison["datasets"]
     assert [each["certificate"] for each in dataset["presets"]] == ["certified"] * 2
     assert [cell["preset"] for cell in dataset["rankings"][0]["cells"]] == ["fitted", "trained"]
-    assert result.stdout.splitlines()[-1].replace("?", "").split()[:2] == ["2", "trained"]
+    assert result.stdout.splitlines()[-1].split()[:2] == ["2", "trained"]
     assert "Log-likelihood per event" in result.stdout
 
 

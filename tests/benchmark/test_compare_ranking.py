@@ -17,7 +17,7 @@ from compared_results import (
     without_hashes,
 )
 
-from stppcheck import InputError, compare, load_sequences, paired_comparison
+from stppcheck import InputError, compare, evaluate, load_sequences, paired_comparison
 from stppcheck.comparison.formats import FORMATS
 from stppcheck.comparison.scores import CONDITIONS, ENTRIES, _refusal
 from stppcheck.conformance.certificate.standing import Certificates, Standing
@@ -133,6 +133,26 @@ def test_no_gap_within_the_audits_errors_is_resolved(run, winner, loser, resolve
     assert low > 0
     assert tables(found, "nll")[0].differences[0].resolved == resolved
     assert found.datasets[0].likelihoods[0].rows[0].gain.resolved == resolved
+
+
+def test_a_bias_may_sit_in_the_few_targets_that_a_table_scores(run):
+    folders = with_audit(run("a", 1.0), nll_bias=-0.3), run("b", 3.0)
+    [whole], [end] = (
+        tables(compare(*folders, from_index=n), "nll")[0].differences for n in (1, 20)
+    )
+    assert whole.resolved
+    assert (end.low > 0.3, end.resolved) == (True, False)
+
+
+def test_a_likelihood_that_the_audit_convicts_tops_no_table(run, cli, tmp_path):
+    class Flattering:
+        def log_prob(self, sequences):
+            return [np.full(len(each), 100.0) for each in sequences]
+
+    evaluate(Flattering, "test.jsonl", out=tmp_path / "wrong", sections="nll")
+    found = compare(tmp_path / "wrong", run("a", 1.0), run("b", 3.0))
+    assert ranks(found, "nll") == [{"a": 1, "b": 2, "Flattering": None}]
+    assert found.left_out[0].reason.startswith("it is void")
 
 
 def test_a_part_has_its_own_audit(run):

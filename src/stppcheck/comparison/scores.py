@@ -199,7 +199,11 @@ def value(offered: Sequence[Score], sample: Sample | None) -> Value:
     if entry.get("likelihood"):
         audits = [each.result.audit(entry["metric"]) for each in seeds]
         audited = all(each.measured for each in audits)
-        audit = Audit(max(a.flattery for a in audits), max(a.error for a in audits), audited)
+        # The audit's bias is a mean over all its targets, and may sit in the table's alone.
+        own = result.summary.get("nll", {}).get("nll_defined_n") or 0
+        weight = max(own / sample.targets.n, 1) if sample else 1
+        flattery, error = max(a.flattery for a in audits), max(a.error for a in audits)
+        audit = Audit(weight * flattery, error, audited)
     values = np.sort(means)
     sd = float(values.std(ddof=1)) if len(values) > 1 and np.isfinite(values).all() else None
     cell = Cell(result.preset, float(values.mean()), sd, len(values), None, refusal, audited)
