@@ -1,26 +1,27 @@
 # What `stppcheck compare` ranks, in order. Each metric's `comparable_when` says what must be equal.
 #   rows:       `defined` or `sampled` rows of per_context.npz, or `rollouts` for rollout_rows.json
 #   statistic:  of summaries.yaml. Only an average has paired differences.
+#   invalid:    the array that holds the share of each row's draws that the score leaves out
 #   key:        for a metric without rows, its place in summary.json
 #   likelihood: its errors are the audit's. Those with `defined` rows are scored on the same targets.
 scores:
   - {metric: nll, rows: defined, array: nll_v1, statistic: average, likelihood: true}
   - {metric: temporal_nll, rows: defined, array: nll_time, statistic: average, likelihood: true}
   - {metric: spatial_nll, rows: defined, array: nll_place, statistic: average, likelihood: true}
-  - {metric: kde_nll, rows: sampled, array: smp_kde_nll, statistic: average}
+  - {metric: kde_nll, rows: sampled, array: smp_kde_nll, statistic: average, invalid: smp_frac_invalid_time}
   - {metric: crps_exact, rows: defined, array: crps_exact, statistic: average}
-  - {metric: temporal_crps, rows: sampled, array: smp_t_crps_fair, statistic: average}
+  - {metric: temporal_crps, rows: sampled, array: smp_t_crps_fair, statistic: average, invalid: smp_frac_invalid_time}
   - {metric: conditional_energy_score, rows: sampled, array: smp_s_es_cond, statistic: average}
-  - {metric: spatial_energy_score, rows: sampled, array: smp_s_es_marg, statistic: average}
+  - {metric: spatial_energy_score, rows: sampled, array: smp_s_es_marg, statistic: average, invalid: smp_frac_invalid_time}
   - {metric: pit_exact, rows: defined, array: pit_exact, statistic: mean_ks}
-  - {metric: temporal_pit, rows: sampled, array: smp_t_pit_rand, statistic: mean_ks}
+  - {metric: temporal_pit, rows: sampled, array: smp_t_pit_rand, statistic: mean_ks, invalid: smp_frac_invalid_time}
   - {metric: hpd_rank_pit, rows: sampled, array: smp_s_hpd_cond, statistic: mean_ks}
-  - {metric: rollout_time_energy_score, rows: rollouts, array: es_time_h1, statistic: average, h: 1}
-  - {metric: rollout_time_energy_score, rows: rollouts, array: es_time_h5, statistic: average, h: 5}
-  - {metric: rollout_time_energy_score, rows: rollouts, array: es_time_h10, statistic: average, h: 10}
-  - {metric: rollout_space_energy_score, rows: rollouts, array: es_space_h1, statistic: average, h: 1}
-  - {metric: rollout_space_energy_score, rows: rollouts, array: es_space_h5, statistic: average, h: 5}
-  - {metric: rollout_space_energy_score, rows: rollouts, array: es_space_h10, statistic: average, h: 10}
+  - {metric: rollout_time_energy_score, rows: rollouts, array: es_time_h1, statistic: average, h: 1, invalid: frac_invalid}
+  - {metric: rollout_time_energy_score, rows: rollouts, array: es_time_h5, statistic: average, h: 5, invalid: frac_invalid}
+  - {metric: rollout_time_energy_score, rows: rollouts, array: es_time_h10, statistic: average, h: 10, invalid: frac_invalid}
+  - {metric: rollout_space_energy_score, rows: rollouts, array: es_space_h1, statistic: average, h: 1, invalid: frac_invalid}
+  - {metric: rollout_space_energy_score, rows: rollouts, array: es_space_h5, statistic: average, h: 5, invalid: frac_invalid}
+  - {metric: rollout_space_energy_score, rows: rollouts, array: es_space_h10, statistic: average, h: 10, invalid: frac_invalid}
   - {metric: slice_pearson, key: [intensity, slice_pearson_mean]}
   - {metric: log_rmse, key: [intensity, log_rmse]}
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from compared_results import (
+    Poisson,
     as_seed,
     closed_form_nll,
     edit_summary,
@@ -15,6 +16,7 @@ from compared_results import (
     tables,
     with_audit,
     without_hashes,
+    write_result,
 )
 
 from stppcheck import InputError, compare, evaluate, load_sequences, paired_comparison
@@ -239,15 +241,28 @@ def test_an_infinite_score_is_last_and_has_no_interval(run):
     ("invalid", "value", "refusal"),
     [
         (0.01, 1.0, None),
-        (0.02, 1.0, "2.0% of its paths"),
+        (0.02, 1.0, "2.0% of its draws"),
         (0.0, np.nan, "1 of its 2 rows"),
         (0.0, -np.inf, "1 of its rows are −∞"),
     ],
 )
-def test_rollouts_with_invalid_paths_or_lost_rows_are_refused(invalid, value, refusal):
-    conditions = metrics()["rollout_time_energy_score"].comparable_when
-    found = _refusal(conditions, np.array([1, value]), {"frac_invalid": np.full(2, invalid)})
+def test_invalid_draws_and_lost_rows_are_refused(invalid, value, refusal):
+    found = _refusal(np.array([1, value]), np.full(2, invalid))
     assert found == refusal or found.startswith(refusal)
+
+
+def test_a_sampler_that_fails_on_a_tenth_of_its_draws_is_not_ranked_on_them(run, tmp_path):
+    class Failing(Poisson):
+        def sample_next(self, contexts, n, rng):
+            waits, places = super().sample_next(contexts, n, rng)
+            waits[:, 0] = np.nan
+            return waits, places
+
+    options = {"sections": "nll,samples", "K": 10, "c": 5.0}
+    failing = write_result(tmp_path, Failing("failing", 1.0), **options)
+    found = compare(failing, run("a", 2.0, **options), run("b", 4.0, **options))
+    assert ranks(found, "temporal_crps") == [{"a": 1, "b": 2, "failing": None}]
+    assert ranks(found, "nll") == [{"failing": 1, "a": 2, "b": 3}]
 
 
 def test_every_condition_is_known_and_those_of_ranked_metrics_are_enforced():

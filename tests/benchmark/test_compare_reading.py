@@ -166,5 +166,5 @@ def test_a_page_replaces_its_own_figures_and_no_others(cli, run, tmp_path):
     assert cli("compare", folders[0], "--out", out).exit_code == 0
     assert (kept.exists(), gain.exists()) == (True, False)
     gain.write_text("mine")
-    assert cli("compare", *folders, "--out", out).exit_code == 2
+    assert cli("compare", *folders, "--out", out).exit_code == 0
     assert gain.read_text() == "mine"

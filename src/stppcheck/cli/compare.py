@@ -69,7 +69,9 @@ def command(
         if out:
             write_comparison(comparison, new / out.name, format_name)
         else:
-            click.echo(FORMATS[format_name](comparison).encode(), nl=False)
+            text = FORMATS[format_name](comparison)
+            # Text is for a terminal, in its encoding. The other formats are UTF-8.
+            click.echo(text if format_name == "text" else text.encode(), nl=False)
     if not comparison:
         click.echo("Nothing could be compared.", err=True)
         raise SystemExit(1)

@@ -93,7 +93,8 @@ def _first_targets(pool: Sequence[Score]) -> dict[str, int]:
     The main table starts as early as the presets allow that meet another in it. A preset that is
     refused, has no rival or needs a long history does not move it.
     """
-    admitted = [each for each in pool if not each.refusal] or pool
+    if not (admitted := [each for each in pool if not each.refusal]):
+        return {each.result.preset: min(other.first for other in pool) for each in pool}
     needs = {
         preset: max(each.first for each in own)
         for preset, own in grouped(admitted, lambda each: each.result.preset).items()

@@ -17,6 +17,7 @@ from stppcheck.report.residuals import COLUMNS, residual_plots
 from stppcheck.spec.contract import Floats
 
 _MOST_CURVES, _MOST_MAPS, _LARGE_EVENTS = 8, 3, 5
+_LABEL_WIDTH = 0.1  # of the time axis
 
 
 def pictures(table: LikelihoodTable, suffix: str) -> Iterator[Plot]:
@@ -32,9 +33,7 @@ def pictures(table: LikelihoodTable, suffix: str) -> Iterator[Plot]:
         if not np.isnan(rows.get("d_lambda", np.nan)).any():
             compensators[row.preset] = rows["d_lambda"]
     if compensators:
-        title = "Counts in transformed time" + (
-            f": {next(iter(compensators))}" * (len(compensators) == 1)
-        )
+        title = f"Counts in transformed time: {', '.join(compensators)}"
         yield transformed_time_plot(f"transformed-time{suffix}", title, compensators)
     for place, row in enumerate(shown[:_MOST_MAPS], 1):
         folder = table.folders[row.preset][0]
@@ -76,30 +75,18 @@ def _gains(table: LikelihoodTable, shown: Sequence[Likelihood], suffix: str) -> 
     """Over the baseline, or else over the last preset that forecasts what the first does."""
     last = [row for row in table.rows if row.forecasts == table.rows[0].forecasts][-1]
     reference = next((row for row in table.rows if row.preset == table.baseline), last)
-    gains = {}
+    gains, events = {}, dict[str, Any]()
     for row in shown:
-        if row is not reference and (gain := cumulative_gain(table, row, reference)) is not None:
-            gains[
-                row.preset
-                + (
-                    f" ({row.gain_on})"
-                    if row.gain_on != reference.forecasts and row.gain_on
-                    else ""
-                )
-            ] = gain
-    if gains := {name: each for name, each in gains.items() if np.isfinite(each).all()}:
-        events: dict[str, Any] = {}
-        for row in shown:
-            events |= _rows(table, table.folders[row.preset][0], "wait", "mark_magnitude")
+        events |= _rows(table, table.folders[row.preset][0], "wait", "mark_magnitude")
+        gain = None if row is reference else cumulative_gain(table, row, reference)
+        if gain is not None and np.isfinite(gain).all():
+            is_partial = row.gain_on not in (None, reference.forecasts)
+            gains[f"{row.preset} ({row.gain_on})" if is_partial else row.preset] = gain
+    if gains:
         unit = _summary(table.folders[reference.preset][0]).get("units", {}).get("time_unit")
         title = f"Cumulative information gain over {reference.preset}"
-        yield _cumulative(
-            f"gain{suffix}",
-            title,
-            gains,
-            *_clock(table, events, unit),
-            events.get("mark_magnitude"),
-        )
+        magnitudes = events.get("mark_magnitude", np.empty(0))
+        yield _cumulative(f"gain{suffix}", title, gains, magnitudes, *_clock(table, events, unit))
 
 
 def _clock(table: LikelihoodTable, events: Columns, unit: str | None) -> tuple[Floats, str]:
@@ -107,36 +94,28 @@ def _clock(table: LikelihoodTable, events: Columns, unit: str | None) -> tuple[F
     if "wait" not in events:
         return np.arange(1.0, table.targets.n + 1), "target"
     clock = np.cumsum(events["wait"]) - events["wait"][0]
-    since = (
-        "since the first target"
-        if table.targets.n_sequences == 1
-        else "of the sequences, end to end"
-    )
-    return clock, f"{unit or 'time'} {since}"
+    if table.targets.n_sequences == 1:
+        return clock, f"{unit or 'time'} since the first target"
+    return clock, f"{unit or 'time'}, with the sequences end to end"
 
 
 @picture
 def _cumulative(
-    axes: Axes, gains: Mapping[str, Floats], clock: Floats, name: str, magnitudes: Floats | None
+    axes: Axes, gains: Mapping[str, Floats], magnitudes: Floats, clock: Floats, name: str
 ) -> str:
     axes.axhline(0, **GUIDE)
     curves(axes, {preset: (clock, gain) for preset, gain in gains.items()})
     axes.set(xlabel=name, ylabel="log-likelihood ratio (nats)")
-    caption = (
-        f"{', '.join(gains)}: the curve rises where the preset gave events the greater chance."
-    )
-    if magnitudes is None or not np.nanmax(magnitudes, initial=-np.inf) > np.nanmin(
-        magnitudes, initial=np.inf
-    ):
-        return caption
-    largest, labelled = np.argsort(-magnitudes, kind="stable")[:_LARGE_EVENTS], list[float]()
+    largest = np.argsort(-magnitudes, kind="stable")[:_LARGE_EVENTS]
+    labelled: list[float] = []
     for event in largest[np.isfinite(magnitudes[largest])]:
         axes.axvline(clock[event], color="0.6", linewidth=0.5, zorder=0)
-        if all(abs(clock[event] - each) > clock[-1] / 11 for each in labelled):
+        if all(abs(clock[event] - each) > _LABEL_WIDTH * clock[-1] for each in labelled):
             labelled.append(clock[event])
-            place = {"transform": axes.get_xaxis_transform(), "ha": "center", "va": "bottom"}
-            axes.text(clock[event], 1.005, f"M{magnitudes[event]:.1f}", place, fontsize=6.5)
-    return f"{caption} Vertical lines mark the largest events."
+            above = {"transform": axes.get_xaxis_transform(), "ha": "center", "va": "bottom"}
+            axes.text(clock[event], 1.005, f"M{magnitudes[event]:.1f}", above, fontsize=6.5)
+    caption = f"It rises where events had the greater chance under {' or '.join(gains)}."
+    return caption + " Vertical lines mark the largest events." * bool(labelled)
 
 
 @picture

@@ -16,7 +16,7 @@ from stppcheck.comparison.result import (
     read_contexts,
     read_rollouts,
 )
-from stppcheck.reference_impl.evaluation.summaries import STATISTICS, Columns
+from stppcheck.reference_impl.evaluation.summaries import STATISTICS, Columns, average
 from stppcheck.reference_impl.paired import Clusters
 from stppcheck.spec.contract import Bools, Floats
 from stppcheck.spec.documents import document
@@ -87,7 +87,7 @@ class Value:
 
 def scores(result: Result, from_index: int, audited_apart: bool) -> Iterator[Score]:
     """With `audited_apart`, likelihoods without an audit are not ranked with the others."""
-    arrays = [each["array"] for each in ENTRIES if "array" in each]
+    arrays = [each[key] for each in ENTRIES for key in ("array", "invalid") if key in each]
     contexts = read_contexts(result.folder, "target", "defined", "sampled", *arrays)
     rollouts = read_rollouts(result)
     for entry in ENTRIES:
@@ -109,7 +109,8 @@ def scores(result: Result, from_index: int, audited_apart: bool) -> Iterator[Sco
             if not (rows := _rows(entry, columns, first)).any():
                 continue
             conditions = {name: of(result) for name, of in named} | _of_rows(result, entry, columns)
-            refusal = _refusal(metric.comparable_when, columns[entry["array"]][rows], columns)
+            invalid = columns.get(entry.get("invalid", ""), np.zeros(len(rows)))
+            refusal = _refusal(columns[entry["array"]][rows], invalid[rows])
         if entry.get("likelihood"):
             conditions["units"] = result.nll_units
             if result.nll_units != RAW:
@@ -137,12 +138,11 @@ def _of_rows(result: Result, entry: Entry, columns: Columns) -> dict[str, str]:
     return {"target set": "all" if stride == 1 else f"one in {stride}"}
 
 
-def _refusal(conditions: list[str], values: Floats, columns: Columns) -> str | None:
-    if "valid_paths" in conditions:
-        share = columns["frac_invalid"].mean()
-        limit = metrics()["rollout_invalid_share"].parameters["comparable_up_to"]
-        if not share <= limit:
-            return f"{share:.1%} of its paths are invalid, more than {limit:.0%}"
+def _refusal(values: Floats, invalid: Floats) -> str | None:
+    """`invalid` is the share of each row's draws that its score leaves out."""
+    limit = metrics()["rollout_invalid_share"].parameters["comparable_up_to"]
+    if (share := average(invalid)) > limit:
+        return f"{share:.1%} of its draws are invalid, more than {limit:.0%}"
     if lost := int(np.isnan(values).sum()):
         return f"{lost:,} of its {len(values):,} rows are lost"
     if unbeatable := int(np.isneginf(values).sum()):

@@ -41,9 +41,8 @@ def read_submissions(
     for folder, path in summaries.items():
         if folder in invalid:
             continue
-        rows = (
-            read_contexts(folder, "seq", "target") if (folder / "per_context.npz").exists() else {}
-        )
+        has_rows = (folder / file_formats()["per-context"].file).exists()
+        rows = read_contexts(folder, "seq", "target") if has_rows else {}
         if len(rows.get("target", ())):
             targets = name_of_rows(rows["seq"], rows["target"])
             submissions.append(_result(path, targets, certificates, trainings))
@@ -57,7 +56,7 @@ def read_submissions(
     ]
     others = Counter(validation.files.values())
     notes += [
-        f"{others[each]} × {file_formats()[each].title}: no scores on the common targets to compare"
+        f"{others[each]} × {file_formats()[each].title}: no scores of single targets to compare"
         for each in ("calibration-summary", "bench-results", "metrics")
         if others[each] > (len(submissions) if each == "metrics" else 0)
     ]
