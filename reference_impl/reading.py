@@ -18,7 +18,7 @@ def _option(metavar: str, description: str, **more: Any) -> Any:
 class Reading:
     """What a file of events cannot say for itself. `None` leaves the choice to the file."""
 
-    time_column: str | None = _option("NAME", "The column of times, dates or times of day.")
+    time_column: str | None = _option("NAME", "The column of times or times of day, or 'none'.")
     x_column: str | None = _option("NAME", "The column of the first coordinate.")
     y_column: str | None = _option("NAME", "The column of the second coordinate.")
     sequence_column: str | None = _option("NAME", "The column of sequence labels, or 'none'.")
@@ -70,6 +70,12 @@ class Reading:
         """The column that is named for each mark. A name alone is its own column's."""
         pairs = (each.partition("=") for each in self.mark or ())
         return {name.strip(): column.strip() or name.strip() for name, _, column in pairs}
+
+    @property
+    def columns(self) -> list[str]:
+        """Every column that is named."""
+        named = [value for name, value in self.given().items() if name.endswith("_column")]
+        return [each for each in (*named, *self.marks.values()) if each.lower() != "none"]
 
     def given(self) -> dict[str, Any]:
         """The options that are set."""

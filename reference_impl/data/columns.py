@@ -1,137 +1,143 @@
-"""Which columns of a catalogue hold the time, the place and the sequence."""
+"""Which columns of a catalogue hold the time, the place, the marks and the sequence."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
-from stppcheck.reference_impl.data.events import quoted
-from stppcheck.reference_impl.data.marks import usual_marks
+from stppcheck.reference_impl.data import names
+from stppcheck.reference_impl.data.events import NeedsOptions
+from stppcheck.reference_impl.data.survey import Survey
+from stppcheck.reference_impl.data.time_columns import TimeColumns, choose_time
 from stppcheck.reference_impl.reading import Reading
+from stppcheck.reference_impl.text import printable
 from stppcheck.spec.errors import InputError
 
-# Each pattern is matched against a column's name in the form that `_plain` gives.
-_UNIT = "(deg|degrees|km|m)?"
-_CLOCK = "(utc|gmt|local|[a-z]{1,2}[sd]t|iso|ofday|days?|hours?|s|sec|seconds?|ms)?"
-_TIME = f"t|ts|tdays?|(origin|event|utc|local)?(time|timestamp|datetime){_CLOCK}"
-_DATE = f"(origin|event|utc|local)?date{_CLOCK}"
-_DAY_PARTS = ("year|yr|yyyy", "month|mon?", "day|dy|dd")
-_CLOCK_PARTS = ("hours?|hr|hh", "minutes?|min?|mn|mm", "seconds?|sec|ss?")
-_LONGITUDE, _LATITUDE = f"(longitude|long?|lng){_UNIT}", f"(latitude|lat){_UNIT}"
-_X, _Y = f"(x|xcoord|xcoordinate|easting){_UNIT}", f"(y|ycoord|ycoordinate|northing){_UNIT}"
-_SEQUENCE = "(seq|sequence|series|episode|reali[sz]ation|trajectory)(id|idx|index|no|num|number)?"
+Choice = TypeVar("Choice")
+
+_LIKE_X, _LIKE_Y = r"lon|lng|east|^x|x$", r"lat|north|^y|y$"
+_LIKE_PLACE = r"^lat|lat$|^lon|lon$|lng|itude$|coord|^east|^north|^[xy]$|^(pos|loc)(ition|ation)?$"
+_NO_PLACE = (
+    r"|.*(id|idx|index|time|mag|depth|count|price|amount|volume|size|duration).*|dt|t[01]|unnamed0"
+)
+
+
+@dataclass(frozen=True)
+class Places:
+    """A column for each of the `axes`, or one `cell` for both, in the `order` that is given."""
+
+    axes: tuple[int, ...] = ()
+    degrees: bool = False
+    cell: int | None = None
+    order: str | None = None
+
+    @property
+    def all(self) -> list[int]:
+        return list(self.axes) if self.cell is None else [self.cell]
 
 
 @dataclass(frozen=True)
 class Columns:
-    """Positions in the header. `date` and `time` are each none, one column, or its parts."""
-
-    date: tuple[int, ...]
-    time: tuple[int, ...]
-    axes: tuple[int, ...]
+    time: TimeColumns
+    places: Places
     marks: dict[str, int]
     sequence: int | None
-    geographic: bool
 
 
-def choose_columns(header: Sequence[str], reading: Reading) -> Columns:
-    """The columns that `reading` names, or else the only ones that the header can mean."""
-    names = _Header(header)
-    date, time = _time_columns(names, reading)
-    axes, geographic = _place_columns(names, reading)
+def choose_columns(survey: Survey, reading: Reading) -> Columns:
+    """The columns that `reading` names, or else the only ones that the table can mean."""
+    needs: list[NeedsOptions] = []
+
+    def attempt(choose: Callable[[], Choice], otherwise: Choice) -> Choice:
+        try:
+            return choose()
+        except NeedsOptions as need:
+            needs.append(need)
+            return otherwise
+
+    time = attempt(lambda: choose_time(survey, reading), TimeColumns())
+    sequence = attempt(lambda: _sequence(survey, reading), None)
+    used = {*time.all, sequence} | {i for i, x in enumerate(survey.header) if _is_advised(x, needs)}
+    marks = attempt(lambda: _marks(survey, reading, used), dict[str, int]())
+    places = attempt(lambda: _places(survey, reading, used | {*marks.values()}), Places())
+    if needs:
+        header = printable(", ".join(repr(each[:60]) for each in survey.header[:200]))
+        lines = "".join(f"\n  - {each}" for each in needs)
+        raise NeedsOptions.of(f"{survey.table.name}:{lines}\nIts columns are {header}.", needs)
+    if len({*time.all, *places.all}) < len(time.all) + len(places.all):
+        raise InputError(f"{survey.table.name}: the time, x and y must be different columns")
+    return Columns(time, places, marks, sequence)
+
+
+def _is_advised(name: str, needs: list[NeedsOptions]) -> bool:
+    return any(name in each.words for each in needs)
+
+
+def _sequence(survey: Survey, reading: Reading) -> int | None:
     if reading.sequence_column is None:
-        sequence = names.only(_SEQUENCE, "the sequence", "--sequence-column")
-    elif reading.sequence_column.lower() == "none":
-        sequence = None
+        return survey.only(survey.find(names.SEQUENCE), "the sequence", "--sequence-column")
+    return survey.named(reading.sequence_column, "--sequence-column")
+
+
+def _marks(survey: Survey, reading: Reading, used: set[int | None]) -> dict[str, int]:
+    marks = names.usual_marks(survey.header)
+    for each in survey.find("m"):  # a magnitude to seismologists, and a mark to simulators
+        if name := {"decimal": "magnitude", "whole": "type"}.get(survey.kind(each)):
+            marks.setdefault(name, each)
+    named = {}
+    for name, column in reading.marks.items():
+        try:
+            named[name] = survey.named(column, "--mark")
+        except NeedsOptions:
+            raise NeedsOptions(
+                f"--mark is {name}={column}, but no one column has that name"
+            ) from None
+    # A column that is named for one mark is not also taken for another.
+    usual = {name: each for name, each in marks.items() if each not in {*used, *named.values()}}
+    return {name: each for name, each in (usual | named).items() if each is not None}
+
+
+def _places(survey: Survey, reading: Reading, used: set[int | None]) -> Places:
+    if reading.axes:
+        flags = ("--x-column", "--y-column", "--z-column")
+        axes = map(survey.named, reading.axes, flags)
+        return Places(tuple(each for each in axes if each is not None))
+    if reading.place_column is not None:
+        name, order = reading.place_column, None
+        if name.endswith((":xy", ":yx")):
+            name, order = name[:-3], name[-2:]
+        return Places(cell=survey.named(name, "--place-column"), order=order)
+    degrees = bool(survey.find(names.LONGITUDE) or survey.find(names.LATITUDE))
+    roles = ("longitude", "latitude") if degrees else ("x", "y")
+    xs, ys = map(survey.find, (names.LONGITUDE, names.LATITUDE) if degrees else (names.X, names.Y))
+    if len(xs) == len(ys) == 1:
+        return Places((xs[0], ys[0]), degrees)
+    cells = survey.of_kind("point", "pair")
+    if not xs and not ys and len(points := survey.of_kind("point")) == 1:
+        return Places(cell=points[0])
+    numeric = [each for each in survey.of_kind("decimal", "whole") if each not in used]
+    alike = [each for each in numeric if re.search(_LIKE_PLACE, survey.names[each])]
+    unknown = [each for each in numeric if not re.fullmatch(_NO_PLACE, survey.names[each])]
+    suspects = sorted({*alike, *unknown, *xs, *ys}, key=lambda i: survey.kind(i) != "decimal")
+    if not cells and len(suspects) < 2 and not ys and not degrees and alike in ([], xs):
+        return Places(tuple(xs))
+    if len(xs) > 1 or len(ys) > 1:
+        role, rivals = (roles[0], xs) if len(xs) > 1 else (roles[1], ys)
+        problem = f"{role} is ambiguous: the columns {survey.quoted(rivals)} all fit"
     else:
-        sequence = names.named(reading.sequence_column, "--sequence-column")
-    if len({*date, *time, *axes}) < len(date) + len(time) + len(axes):
-        raise InputError("the time, x and y must be different columns")
-    marks = usual_marks(header) | {k: names.named(v, "--mark") for k, v in reading.marks.items()}
-    unread = set(range(len(header))) - {*date, *time, *axes, sequence, *marks.values()}
-    if len(axes) < 2 and unread and not reading.axes and reading.place_column != "none":
-        raise names.missing(
-            "y" if axes else "x", "--x-column and --y-column, or --place-column none"
+        missing = " or ".join(
+            role for role, found in zip(roles, (xs, ys), strict=True) if not found
         )
-    return Columns(date, time, axes, marks, sequence, geographic)
-
-
-def resemblance(header: Sequence[str]) -> int:
-    """How many kinds of known column a line names: a measure of whether it is the header."""
-    names = _Header(header)
-    return sum(bool(names.find(each)) for each in (_TIME, _DATE, _LONGITUDE, _LATITUDE, _X, _Y))
-
-
-def is_longitude(name: str) -> bool:
-    return bool(re.fullmatch(_LONGITUDE, _plain(name)))
-
-
-def _plain(name: str) -> str:
-    """The name without case, punctuation or a unit in brackets: 'Time (UTC)' is 'time'."""
-    return re.sub(r"\([^()]*\)|\[[^][]*\]|[\W_]", "", name.casefold())
-
-
-class _Header:
-    def __init__(self, names: Sequence[str]) -> None:
-        self.names = list(names)
-        self.plain = [_plain(each) for each in names]
-
-    def find(self, pattern: str) -> list[int]:
-        matches = re.compile(pattern).fullmatch
-        return [i for i, each in enumerate(self.plain) if matches(each)]
-
-    def only(self, pattern: str, role: str, option: str) -> int | None:
-        found = self.find(pattern)
-        if len(found) > 1:
-            rivals = quoted([self.names[i] for i in found])
-            raise InputError(f"{role} is ambiguous: the columns {rivals} all fit. Give {option}.")
-        return found[0] if found else None
-
-    def parts(self, patterns: Sequence[str]) -> tuple[int, ...]:
-        """The columns of these parts of a time, up to the first part that is missing."""
-        found = []
-        for each in patterns:
-            if (column := self.only(each, "the time", "--time-column")) is None:
-                break
-            found.append(column)
-        return tuple(found)
-
-    def named(self, name: str, option: str) -> int:
-        found = [i for i, each in enumerate(self.names) if each == name]
-        found = found or self.find(re.escape(_plain(name) or name))
-        if len(found) != 1:
-            problem = "several columns have" if found else "no column has"
-            raise InputError(f"{option} is {name!r}, but {problem} that name: {quoted(self.names)}")
-        return found[0]
-
-    def missing(self, role: str, options: str) -> InputError:
-        return InputError(f"no column for {role} among {quoted(self.names)}. Give {options}.")
-
-
-def _time_columns(names: _Header, reading: Reading) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    if reading.time_column is not None:
-        named = names.named(reading.time_column, "--time-column")
-        others = [each for each in names.find(_DATE) if each != named]
-        return tuple(others) if len(others) == 1 else (), (named,)
-    date, time = (names.only(each, "the time", "--time-column") for each in (_DATE, _TIME))
-    dates = names.parts(_DAY_PARTS) if date is None else (date,)
-    if date is None and len(dates) < len(_DAY_PARTS):
-        dates = ()
-    if time is None and not dates:
-        raise names.missing("the time", "--time-column")
-    return dates, names.parts(_CLOCK_PARTS) if time is None else (time,)
-
-
-def _place_columns(names: _Header, reading: Reading) -> tuple[tuple[int, ...], bool]:
-    both = "--x-column and --y-column"
-    if reading.axes or reading.place_column == "none":
-        return tuple(names.named(each, "--x-column") for each in reading.axes), False
-    geographic = bool(names.find(_LONGITUDE) or names.find(_LATITUDE))
-    roles = {"longitude": _LONGITUDE, "latitude": _LATITUDE} if geographic else {"x": _X, "y": _Y}
-    found = []
-    for role, pattern in roles.items():
-        if (column := names.only(pattern, role, both)) is None:
-            if not geographic:
-                break
-            raise names.missing(role, both)
-        found.append(column)
-    return tuple(found), geographic
+        problem = (
+            f"no column for {missing}, but {survey.quoted(cells + suspects)} may hold places. "
+            "If the events have none, give --place-column none. Otherwise"
+        )
+    if cells and not (xs and ys):
+        raise NeedsOptions(problem, "--place-column", survey.header[cells[0]])
+    x, y = (
+        found or [i for i in alike + suspects if re.search(pattern, survey.names[i])]
+        for found, pattern in ((xs, _LIKE_X), (ys, _LIKE_Y))
+    )
+    y = [each for each in y if each not in x[:1]]
+    x_name, y_name = (survey.header[each[0]] if each else "NAME" for each in (x, y))
+    raise NeedsOptions(problem, "--x-column", x_name, "--y-column", y_name)

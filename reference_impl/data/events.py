@@ -1,5 +1,7 @@
 """What every reader returns, and the checks that all event data passes."""
 
+import re
+import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -9,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from stppcheck.reference_impl.text import printable
 from stppcheck.spec.contract import EventSequence, Floats, Ints, Source
 from stppcheck.spec.errors import InputError
 
@@ -18,6 +21,25 @@ Times = NDArray[Any]  # float64, or datetime64[us] in UTC where the source gives
 _BRIEF = Repr()
 _BRIEF.maxstring, _BRIEF.maxlist, _BRIEF.maxlevel = 60, 12, 2
 quoted = _BRIEF.repr
+
+
+class NeedsOptions(InputError):
+    """A file can be read once these `words` are added to the command.
+
+    Unless `copy`, the user has to choose first, and no whole command is offered.
+    """
+
+    def __init__(self, problem: str, *words: str, copy: bool = True) -> None:
+        joint = ", give" if re.search(r"\. (If|To|Otherwise|Name)[^.]*$", problem) else ". Give"
+        super().__init__(f"{problem}{joint} {printable(shlex.join(words))}" if words else problem)
+        self.words = words if copy else ()
+
+    @classmethod
+    def of(cls, message: str, needs: Sequence["NeedsOptions"]) -> "NeedsOptions":
+        error = cls(message)
+        if all(each.words for each in needs):
+            error.words = tuple(word for each in needs for word in each.words)
+        return error
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,12 +144,22 @@ class Events:
         if len(ties := self.steps(np.equal)):
             pairs = [f"{self.place(i)} and {self.place(i + 1)}" for i in ties[:5]]
             more = [f"and {len(ties) - len(pairs):,} more"] * (len(ties) > len(pairs))
-            step = min(np.diff(self.times)[self.steps(np.less)], default=1)
-            raise InputError(
+            raise NeedsOptions(
                 f"{self.name}: tied times at {'; '.join(pairs + more)}. Times must strictly "
-                "increase. Delete duplicated events, or delay each tied one by less than the "
-                f"step of the clock, which here is at most: --separate-ties {step:.3g}"
+                "increase, so delete any duplicated event. To delay each tied one by up to the "
+                "step of the clock",
+                *("--separate-ties", f"{self._clock_step():.3g}"),
             )
+
+    def _clock_step(self) -> float:
+        """The longest round step that nearly all the times keep to, or else the shortest wait."""
+        clock = (
+            1 / np.array([24, 1440, 864e2, 864e3, 864e4, 864e5]) if self.time_unit == "days" else []
+        )
+        for step in sorted([*clock, *10.0 ** -np.arange(7)], reverse=True):
+            if np.mean(np.abs((self.times / step + 0.5) % 1 - 0.5) < 1e-4) > 0.9:
+                return float(step)
+        return float(min(np.diff(self.times)[self.steps(np.less)], default=1))
 
 
 def _window(t0: float, t1: float, times: Floats, where: str) -> tuple[float, float] | None:

@@ -10,9 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from stppcheck.reference_impl.data import limits
 from stppcheck.reference_impl.data.dates import are_dates, read_dates
 from stppcheck.reference_impl.data.events import Events, Place, Times, event, quoted
-from stppcheck.reference_impl.data.marks import as_mark, plain, usual_marks
+from stppcheck.reference_impl.data.marks import as_mark
+from stppcheck.reference_impl.data.names import plain, usual_marks
 from stppcheck.reference_impl.reading import Reading
 from stppcheck.spec.contract import Floats, Source
 from stppcheck.spec.errors import InputError
@@ -36,7 +38,7 @@ def read_records(records: Iterable[tuple[str, Any]], name: str, reading: Reading
     for place, given in records:
         where = f"{name}, {place}"
         record = _record(given, where)
-        clock = _times(_list(_clock(record, where, reading), where), where, reading)
+        clock = _times(_list(_clock(record, where, reading), where), where)
         points = _locations(record, len(clock), where, reading)
         if len(clock):
             first = first or (clock.dtype, points.shape[1], place)
@@ -65,10 +67,14 @@ def read_records(records: Iterable[tuple[str, Any]], name: str, reading: Reading
         sequence = np.searchsorted(starts, i, side="right") - 1
         return f"{places[sequence]}, {event(i - starts[sequence])}"
 
+    joined = np.concatenate([np.empty(0, dtype), *filter(len, times)])
+    if dtype.kind == "O":
+        joined = read_dates(joined.tolist(), lambda i: f"{name}, {place_of(i)}", reading.date_order)
+        dtype = joined.dtype
     columns, notes = _joined_marks(marks, lengths.tolist(), name, reading)
     events = Events(
         name,
-        np.concatenate([np.empty(0, dtype), *filter(len, times)]),
+        joined,
         np.concatenate([np.empty((0, dimensions)), *filter(len, locations)]),
         columns,
         lengths,
@@ -140,11 +146,12 @@ def _clock(record: Record, where: str, reading: Reading) -> Any:
     )
 
 
-def _times(values: Any, where: str, reading: Reading) -> Times:
+def _times(values: Any, where: str) -> Times:
+    """Numbers, or else texts, so that the dates of the whole source are read in one way."""
     if len(values) and _is_text(values[0]):
         cells = [str(each).strip() for each in values]
         if are_dates(cells):
-            return read_dates(cells, lambda i: f"{where}, {event(i)}", reading.date_order)
+            return np.array(cells, dtype=object)
     return _numbers(values, where, "time", 1)
 
 
@@ -264,8 +271,8 @@ def _joined_marks(
     for mark, key in reading.marks.items():
         if mark not in names and any(lengths):
             raise InputError(f"{name}: --mark is {mark}={key}, but no sequence has that key")
-    if len(names) > 100:
-        raise InputError(f"{name}: more than the limit of 100 marks")
+    if len(names) > limits.MARKS:
+        raise InputError(f"{name}: more than the limit of {limits.MARKS} marks")
     columns, notes = {}, list[str]()
     for mark in names:
         lists = (each.get(mark, [None] * n) for each, n in zip(marks, lengths, strict=True))

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from stppcheck.reference_impl.data.columns import is_longitude
 from stppcheck.reference_impl.data.dates import read_dates
 from stppcheck.reference_impl.data.events import Events
+from stppcheck.reference_impl.data.names import is_longitude
 from stppcheck.reference_impl.reading import Reading
 from stppcheck.spec.contract import Bools
 from stppcheck.spec.errors import InputError
@@ -105,7 +105,7 @@ def _watched(events: Events) -> Events:
     t0, t1 = events.windows.T
     kept = np.flatnonzero(~(t0 > t1) & ((events.lengths > 0) | (t0 < t1)))
     events = events.take(np.flatnonzero(np.isin(events.sequence, kept)))
-    sources = [events.sources[each] for each in kept]
+    sources = [events.sources[each] for each in kept.tolist()]
     return replace(
         events, lengths=events.lengths[kept], windows=events.windows[kept], sources=sources
     )

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from stppcheck.reference_impl.data.columns import is_longitude
 from stppcheck.reference_impl.data.dates import read_dates
 from stppcheck.reference_impl.data.digest import content, fingerprint
 from stppcheck.reference_impl.data.events import Events, quoted
+from stppcheck.reference_impl.data.names import is_longitude
 from stppcheck.reference_impl.data.records import one_time_unit
 from stppcheck.reference_impl.data.sources import read_events
 from stppcheck.reference_impl.reading import Reading

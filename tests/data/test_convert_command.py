@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from stppcheck.cli import main
 from stppcheck.reference_impl.data import conversion, load_sequences
 from stppcheck.reference_impl.data.cutting import split_in_order
+from stppcheck.spec.space import Space
 
 # Two events a day, at 06:00 and 18:00, on each day of January but the 3rd and the 4th.
 DAYS = [day for day in range(1, 31) if day not in (3, 4)]
@@ -102,3 +103,81 @@ def test_each_item_is_in_one_split_and_no_split_is_empty(count, shares):
     splits = split_in_order(range(count), dict(zip("abc", shares, strict=True)))
     assert [item for each in splits.values() for item in each] == list(range(count))
     assert sum(map(bool, splits.values())) == np.count_nonzero(shares)
+
+
+# One event at noon on each day of January. Each fifth is too small, and the 7th lies outside.
+QUAKES = "time,lat,lon,mag,depth\n" + "".join(
+    f"2024-01-{day:02}T12:00Z,{12 if day == 7 else 10 + day / 32},20.5,{2.5 - (day % 5 == 0)},8\n"
+    for day in range(1, 32)
+)
+
+
+def region(tmp_path, west, south, east, north):
+    corners = [[west, south], [east, south], [east, north], [west, north], [west, south]]
+    feature = {"type": "Feature", "geometry": {"type": "Polygon", "coordinates": [corners]}}
+    (path := tmp_path / "region.geojson").write_text(json.dumps({"features": [feature]}))
+    return "--region", str(path)
+
+
+def test_each_period_keeps_its_past_and_each_filter_is_counted(convert, tmp_path):
+    dates = "--from 2024-01-02 --to 2024-01-30 --split-at 2024-01-21 --split-at 2024-01-11"
+    filters = *region(tmp_path, 20, 10, 21, 11), "--min-magnitude", "2.5"
+    assert "columns left: 'depth'" in convert(QUAKES, *dates.split(), *filters).output
+    kept = [day for day in range(2, 30) if day % 5 and day != 7]
+    for name, start, end in (("train", 2, 11), ("val", 11, 21), ("test", 21, 30)):
+        [sequence] = load_sequences(tmp_path / "out" / f"{name}.jsonl")
+        assert sequence.times.tolist() == [day - 1.5 for day in kept if day < end]
+        assert (sequence.window, sequence.source.cuts) == ((start - 2, end - 2), {"magnitude": 2.5})
+        assert set(sequence.marks["magnitude"]) == {2.5}
+    removed = json.loads((tmp_path / "out" / "conversion.json").read_text())["removed"]
+    assert list(removed.values()) == [1, 2, 1, 0, 5]
+
+
+@pytest.mark.parametrize(("west", "lon"), [(20, 20.1), (179.5, -179.9)])
+def test_the_map_keeps_areas_and_the_events_on_the_edge(convert, tmp_path, west, lon):
+    text = f"t,lat,lon\n1,60,{lon}\n2,61,{lon}\n"
+    convert(text, *WHOLE, "--project", "km", *region(tmp_path, west, 60, west + 1, 61))
+    [sequence] = load_sequences(tmp_path / "out" / "train.jsonl")
+    space = Space.declared(2, sequence.source.region)
+    assert space.contains(sequence.locations).tolist() == [True, True]
+    # From the two radii of curvature of the WGS 84 ellipsoid at 60.5 degrees.
+    a, e2, phi = 6378.137, 0.00669438, np.radians(60.5)
+    north = np.radians(a * (1 - e2) / (1 - e2 * np.sin(phi) ** 2) ** 1.5)
+    east = np.radians(a * np.cos(phi) / (1 - e2 * np.sin(phi) ** 2) ** 0.5)
+    assert space.polygon.area == pytest.approx(north * east, rel=1e-3)
+    assert np.hypot(*np.diff(sequence.locations, axis=0)[0]) == pytest.approx(north, rel=1e-4)
+
+
+def test_windows_fill_each_period_and_hold_no_history(convert, tmp_path):
+    convert("t\n0.5\n6\n", "--from", "0", "--split-at", "5", "--to", "9", "--window", "2")
+    train, test = (load_sequences(tmp_path / "out" / f"{x}.jsonl") for x in ("train", "test"))
+    assert [(each.times.tolist(), each.window[1]) for each in train] == [
+        ([0.5], 2),
+        ([], 2),
+        ([], 1),
+    ]
+    assert [(each.times.tolist(), each.source.fields["start"]) for each in test] == [
+        ([1], 5),
+        ([], 7),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        (QUAKES, "--split-at 2025-01-01", "no event for test"),
+        (QUAKES, "--from 2024-01-20 --to 2024-01-10", "no event is left"),
+        (QUAKES, "--window 1e-9", "limit"),
+        (CATALOGUE, "--min-magnitude 2", "--mark magnitude=COLUMN"),
+        ("t,x,y\n1,500,900", "--project km", "needs longitudes"),
+        ("t,x,y\n1,2,3", "--split-at 2024-01-01", "Give a number"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_filter_that_cannot_work_says_why(convert, tmp_path, text, options, message):
+    assert message in convert(text, *options.split()).output
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_region_with_its_latitude_first_is_noticed(convert, tmp_path):
+    assert "longitude first" in convert(QUAKES, *region(tmp_path, 10, 20, 11, 21)).output

@@ -85,8 +85,10 @@ def test_dates_become_days_from_the_first_midnight(read, row):
 
 def test_a_named_time_of_day_joins_the_date(read):
     text = "date,Uhrzeit,age,x,y\n2024-01-01,06:00,7,0,0"
-    times = [read(text, time_column=each)[0].times[0] for each in ("Uhrzeit", "date", "age")]
-    assert times == [0.25, 0, 7]
+    times = [
+        read(text, time_column=each)[0].times[0] for each in ("Uhrzeit", "date", "none", "age")
+    ]
+    assert times == [0.25, 0.25, 0, 7]
 
 
 def test_twelve_at_night_is_the_start_of_the_day(read):
@@ -130,9 +132,12 @@ def test_an_ambiguous_number_is_refused_until_its_mark_is_given(read, text, poin
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (CLEAN.replace("41", ""), "line 3, column 'y': '' is not a number"),
+        (
+            CLEAN.replace("41", ""),
+            "line 3, column 'y': '' is a blank. 1 of 3 rows .*--skip-incomplete",
+        ),
         (CLEAN.replace("0.25", "about 0.25"), "line 2, column 't': 'about 0.25' is not a number"),
-        (CLEAN.replace("41", "NaN"), "line 3: the location is"),
+        (CLEAN.replace("41", "NaN"), "line 3, column 'y': 'NaN' is a blank"),
         (CLEAN.replace("41", "41,5"), "line 3: 4 cells, but the header has 3"),
         ("t,x,y,mag\n1,2,3,4\n2,3,4\n", "line 3: 3 cells, but the header has 4"),
         ('t,x,y,note\n1,2,3,"a\n2,3,4,b\n', "line 2: .*unclosed quote"),
@@ -145,16 +150,18 @@ def test_an_ambiguous_number_is_refused_until_its_mark_is_given(read, text, poin
         ("0,0,0\n" + CLEAN, "line 1: an event above the header"),
         ("0.5,1,2\n1.5,1,2\n", "no header"),
         ("t,x,y\n", "no events"),
-        ("A title, of, sorts\nt,x,north\n1,2,3", "line 2: no column for y among"),
+        (
+            "A title, of, sorts\nt,x,north\n1,2,3",
+            "no column for y, .*--x-column x --y-column north",
+        ),
         ("t,time,x,y\n1,2,3,4", r"ambiguous: the columns \['t', 'time'\]"),
         ("t,x,x,y\n1,2,3,4", "x is ambiguous"),
         ("t,lon,lattitude,x,y\n1,2,3,4,5", "no column for latitude"),
-        ("date,time,x,y\n2024-01-01,0418,0,0", "the time is ambiguous"),
-        ("date,Uhrzeit,x,y\n2024-01-01,04:18,0,0", "'04:18' may be the time of day"),
+        ("date,time,x,y\n2024-01-01,4.3,0,0", "the time is ambiguous"),
         ("t,x,y\n20240101,0,0\n20240102,0,0\n20241301,0,0", "'20241301' is not a date"),
         ("t\tx\ty\n987\t0\t0\n1.234\t0\t0", "'1.234' is ambiguous"),
         ("t,lon,lat\n1,33,139", "column 'lat': '139' is outside -90 to 90"),
-        ("time,x,y\n18:10.8,0,0", "'18:10.8' is not a date"),
+        ("time,x,y\n18:10.8,0,0", "'18:10.8' .* no column has its date"),
         ("time,x,y\n2024-02-30,0,0", "'2024-02-30' is not a date"),
         ("time,x,y\n2024-01-01 10:00 CST,0,0", "Write a time zone as"),
         ("time,x,y\n13/01/2024,0,0\n01/14/2024,0,0", "line 3.* in the order dmy"),
@@ -162,11 +169,10 @@ def test_an_ambiguous_number_is_refused_until_its_mark_is_given(read, text, poin
         ("time,x,y\n2024-01-01 10:00+09:00,0,0\n2024-01-02 10:00,0,0", "line 3.* no time zone"),
         ("seq,t,x,y\na,1,0,0\n,2,0,0", "line 3, column 'seq': .* blank"),
         ("seq,t,x,y\n1,1,0,0\n2,2,0,0", "--sequence-column none"),
-        pytest.param(CLEAN + "," * 2_000_000, "line 5: longer than the limit", id="long line"),
     ],
 )
 def test_a_doubtful_table_is_refused_with_its_place_and_cause(read, text, message):
-    with pytest.raises(InputError, match=f"events.csv.*{message}"):
+    with pytest.raises(InputError, match=f"(?s)events.csv.*{message}"):
         read(text)
 
 

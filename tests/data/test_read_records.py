@@ -176,7 +176,7 @@ def test_an_npz_keeps_the_order_of_its_arrays(tmp_path):
     ("array", "message"),
     [
         (np.zeros((3, 5)), r"shape \(3, 5\)"),
-        (np.array([RECORD]), "Object arrays"),
+        (np.array([RECORD]), "pickled objects"),
         (ROWS + 1j, "not a number"),
         (np.zeros((10**5, 3)), "limit"),
         (np.zeros((10**5, 3), np.int8), "limit"),

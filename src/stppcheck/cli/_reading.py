@@ -1,5 +1,7 @@
 """The reading options, for each command that takes event data."""
 
+import shlex
+import sys
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -7,6 +9,8 @@ from typing import Any
 import click
 
 from stppcheck.reference_impl.reading import Reading
+from stppcheck.reference_impl.text import printable
+from stppcheck.spec.errors import InputError
 
 
 def reading_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -15,7 +19,14 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def with_reading(**arguments: Any) -> None:
         reading = Reading.of(arguments.pop)
-        command(reading=reading, **arguments)
+        try:
+            command(reading=reading, **arguments)
+        except InputError as error:
+            words = getattr(error, "words", ())
+            if not words or click.get_current_context().info_name not in sys.argv:
+                raise
+            again = printable(shlex.join(["stppcheck", *sys.argv[1:], *words]))
+            raise InputError(f"{error}\nThe command is then:\n  {again}") from None
 
     decorated: Callable[..., None] = with_reading
     for flag, settings in reversed(Reading.options().items()):

@@ -52,7 +52,8 @@ def command(source: Path, out: Path, reading: Reading, **cut: Any) -> None:
     SOURCE is any file of events. DIR gets train.jsonl, val.jsonl, test.jsonl and conversion.json,
     which records how they were made. Where the source's times are numbers, so is each DATE.
     """
-    from stppcheck.reference_impl.data.conversion import Cut, convert
+    from stppcheck.reference_impl.data.conversion import convert
+    from stppcheck.reference_impl.data.selection import Cut
 
     for line in convert(source, out, Cut(**cut), reading):
         click.echo(line)

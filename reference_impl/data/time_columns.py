@@ -1,0 +1,319 @@
+"""Which columns tell the time. One that may be part of it is joined or named, and never lost."""
+
+import re
+from dataclasses import dataclass, field
+
+from stppcheck.reference_impl.data import names
+from stppcheck.reference_impl.data.dates import CLOCK, STAMP, ZONE
+from stppcheck.reference_impl.data.events import NeedsOptions, quoted
+from stppcheck.reference_impl.data.survey import Survey
+from stppcheck.reference_impl.reading import Reading
+
+_MONTH, _DAY = "months?|mon?|mm|mn|mth", "days?|dy|dd|da|dayofmonth"
+_DAY_OF_YEAR = "doy|dayofyear|yday|jday|julday|julianday"
+PARTS = {
+    "hour": "hours?|hrs?|hh|ho|hourofday",
+    "minute": "minutes?|mins?|mi|mn|mm",
+    "second": "seconds?|secs?|se|sc|ss?",
+    "millisecond": "milli(second|sec)?s?|msecs?",
+    "microsecond": "micro(second|sec)?s?|usecs?",
+}
+# Names so short that they count only right after the part before.
+_SHORT = {_MONTH: "m", _DAY: "d", PARTS["hour"]: "h", PARTS["minute"]: "m"}
+_CLOCK_WORDS = r"time|hhmm|hrmn|hour|clock|zeit|hora|heure|tm$|^ora$|^hr$|utc$|gmt$"
+_DATE_WORDS = r"date|datum|fecha|dt$|day$"
+_SPAN = r"dur|elapsed|response|length|delay|wait|travel"
+_BOOKKEEPING = r"updat|modif|clos|load|edit"
+_ZONE_NAME = r".*(tz|timezone|utcoffset|gmtoffset)|zone|offset"
+_NUMBERS = ["--date-column", "none"]
+
+
+@dataclass
+class TimeColumns:
+    """Either `numbers`, or the `day` in one column or in parts from the year on, with a clock.
+
+    `clock` has a column for each of: clock, the keys of `PARTS`, half, zone; in that order.
+    """
+
+    numbers: int | None = None
+    day: tuple[int, ...] = ()
+    clock: dict[str, int] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    @property
+    def all(self) -> list[int]:
+        return [*self.day, *self.clock.values()] if self.numbers is None else [self.numbers]
+
+
+def choose_time(survey: Survey, reading: Reading) -> TimeColumns:
+    time = named = survey.named(reading.time_column, "--time-column")
+    date = survey.named(reading.date_column, "--date-column")
+    day = () if date is None else _day_parts(survey, date) or (date,)
+    if not day and reading.time_column is None:
+        usual = survey.find(names.TIME) or survey.find(names.OTHER_TIME)
+        time = survey.only(usual, "the time", "--time-column")
+    if time is not None and survey.kind(time) in ("date", "stamp"):
+        day, time = (time,), None
+    elif not day and reading.date_column is None:
+        day = _day_for(survey, time, named is not None)
+    if len(day) == 1 and time is None and survey.kind(day[0]) in ("whole", "decimal"):
+        time, day = day[0], ()
+        _refuse_unused(survey, TimeColumns(time), survey.of_kind("clock"), reading)
+    if not day:
+        if time is None:
+            found = survey.find(f".*({_CLOCK_WORDS}|{_DATE_WORDS}).*")
+            guess = survey.header[found[0]] if found else "NAME"
+            raise NeedsOptions("no column for the time", "--time-column", guess)
+        return TimeColumns(time)
+    if named is None and survey.kind(day[0]) == "stamp":
+        time = None  # Which of two clocks counts is for the user to say.
+    chosen = TimeColumns(day=day)
+    if not _dates_alone(reading):
+        _add_clock(survey, chosen, time)
+        _refuse_unused(survey, chosen, _unused_parts(survey, chosen), reading)
+    return chosen
+
+
+def _dates_alone(reading: Reading) -> bool:
+    return (reading.time_column or "").lower() == "none"
+
+
+def _day_for(survey: Survey, time: int | None, named: bool) -> tuple[int, ...]:
+    """The day's columns, if `time` is a time of day or there is no such column."""
+    usual = survey.find(names.DATE)
+    numbers = time is not None and survey.kind(time) != "clock" and not _is_bare_clock(survey, time)
+    if time is not None and numbers:
+        beside = usual or _day_parts(survey)
+        if beside and not named:
+            raise NeedsOptions(
+                f"the time is ambiguous: {survey.quoted([time])} is no time of day, but there is "
+                f"also the date {survey.quoted(beside)}. To take its numbers as the times (or "
+                "else give --date-column and --time-column none)",
+                *_NUMBERS,
+                copy=False,
+            )
+        return ()
+    found = usual or ([] if _day_parts(survey) else _dated(survey, time))
+    if time is not None:
+        found = [each for each in found if _stem(survey, each) == _stem(survey, time)] or found
+    date = survey.only(found, "the date", "--date-column")
+    day = _day_parts(survey) if date is None else (date,)
+    if time is not None and not day:
+        first = survey.sample(time)[0]
+        if survey.kind(time) == "clock":
+            raise NeedsOptions(
+                f"{quoted(first)} in {survey.quoted([time])} is a time of day, and no column has "
+                "its date",
+                "--date-column",
+                "NAME",
+            )
+        if _has_leading_zeros(survey, time):
+            raise NeedsOptions(
+                f"{survey.quoted([time])} looks like a time of day, and no column has its date. "
+                "Name one with --date-column or, to take its numbers as the times",
+                *_NUMBERS,
+            )
+    return day
+
+
+def _dated(survey: Survey, time: int | None) -> list[int]:
+    """The columns whose cells are dates. Bare digits need a name that says so too."""
+    bare_clock = time is not None and survey.kind(time) != "clock"
+    return [
+        each
+        for each in survey.of_kind(*(["date"] if bare_clock else ["date", "stamp"]))
+        if not survey.sample(each)[0].isdigit()
+        or re.search(f"{_DATE_WORDS}|{_CLOCK_WORDS}|yy", survey.names[each])
+    ]
+
+
+def _day_parts(survey: Survey, year: int | None = None) -> tuple[int, ...]:
+    """Year, month and day, or year and day of the year, under names that start alike."""
+    sets: dict[int, tuple[int, ...]] = {}
+    for each in survey.find(f".*({names.YEAR})") if year is None else [year]:
+        prefix, found = _stem(survey, each), [each]
+        if not re.search(f"({names.YEAR})$", survey.names[each]):
+            continue
+        for pattern in (_MONTH, _DAY):
+            found += _next_part(survey, found, prefix, pattern)
+        if len(found) < 3:
+            found = [each, *_next_part(survey, [each], prefix, _DAY_OF_YEAR)]
+        if len(found) > 1:
+            sets[each] = tuple(found)
+    plain = [each for each in sets if not _stem(survey, each)]
+    first = survey.only(plain or list(sets), "the date", "--date-column")
+    return () if first is None else sets[first]
+
+
+def _next_part(survey: Survey, used: list[int], prefix: str, pattern: str) -> list[int]:
+    """The column of this part that is nearest the last one, since `mm` may be either of two."""
+    found = survey.find(f"({re.escape(prefix)})?({pattern})")
+    if pattern in _SHORT and used[-1] + 1 in survey.find(_SHORT[pattern]):
+        found.append(used[-1] + 1)
+    found = [each for each in found if each not in used and survey.sample(each)]
+    return sorted(found, key=lambda each: (abs(each - used[-1]), -each))[:1]
+
+
+def _add_clock(survey: Survey, chosen: TimeColumns, time: int | None) -> None:
+    day, clock = chosen.day[0], chosen.clock
+    stem = _stem(survey, day)
+    if time is None and survey.kind(day) != "stamp":
+        clocks = _clocks(survey, chosen)
+        alike = [each for each in clocks if _stem(survey, each) == stem]
+        clocks = alike or [each for each in clocks if not re.search(_SPAN, survey.names[each])]
+        time = survey.only(clocks, "the time of day", "--time-column")
+    if time is not None:
+        clock["hour" if _is_hour(survey, time) else "clock"] = time
+    for part in list(PARTS)[_resolution(survey, chosen) :]:
+        found = _next_part(survey, chosen.all, stem, PARTS[part])
+        # Further on, `seconds` beside a written clock may well be a duration.
+        if part != "hour" and "hour" not in clock and found != [chosen.all[-1] + 1]:
+            found = []
+        if found and survey.kind(found[0]) in ("whole", "decimal"):
+            clock[part] = found[0]
+        elif part != "millisecond":
+            break
+    if not _resolution(survey, chosen):
+        return
+    last = chosen.all[-1]
+    if halves := survey.of_kind("half"):
+        clock["half"] = last = min(halves, key=lambda each: (each < last, abs(each - last)))
+    if last + 1 in _varying_zones(survey, chosen) and all(
+        map(ZONE.fullmatch, survey.sample(last + 1))
+    ):
+        clock["zone"] = last + 1
+
+
+def _clocks(survey: Survey, chosen: TimeColumns) -> list[int]:
+    """The columns that hold a time of day, unless their names pair them with another date."""
+    taken = {_stem(survey, each) for each in survey.of_kind("date")} - {
+        _stem(survey, chosen.day[0])
+    }
+    bare = [each for each in survey.find(f".*({_CLOCK_WORDS}).*") if _is_hhmm(survey, each)]
+    found = sorted({*survey.of_kind("clock"), *bare} - {*chosen.all})
+    return [each for each in found if _stem(survey, each) not in taken - {""}]
+
+
+def _resolution(survey: Survey, chosen: TimeColumns) -> int:
+    """How many of `PARTS` the chosen columns give."""
+    if parts := [k for k, part in enumerate(PARTS, 1) if part in chosen.clock]:
+        return max(parts)
+    column = chosen.clock.get("clock", chosen.day[0])
+    if "clock" not in chosen.clock and survey.kind(column) != "stamp":
+        return 0
+    pattern = CLOCK if "clock" in chosen.clock else STAMP
+    stamps = list(filter(None, map(pattern.fullmatch, survey.sample(column))))
+    if any(each["fraction"] for each in stamps):
+        return len(PARTS)
+    return 3 if any(each["second"] for each in stamps) else 2
+
+
+def _unused_parts(survey: Survey, chosen: TimeColumns) -> list[int]:
+    day, resolution = chosen.day[0], _resolution(survey, chosen)
+    stem, own = re.escape(_stem(survey, day)), re.escape(survey.names[chosen.all[-1]])
+    finer = [*list(PARTS.values())[resolution:], f"{own}(decimals?|frac.*)"]
+    found = survey.find(f"({stem})?({'|'.join(finer)})")
+    found = [each for each in found if survey.kind(each) in ("whole", "decimal")]
+    if not resolution:
+        stamps = survey.of_kind("stamp")
+        found += [each for each in stamps if not re.search(_BOOKKEEPING, survey.names[each])]
+        found += survey.of_kind("half") + _clocks(survey, chosen)
+        named = survey.find(f".*({_CLOCK_WORDS}).*")
+        for each in survey.of_kind("whole", "decimal", "text"):
+            cells = survey.sample(each)
+            if (each in named and cells and cells[0][0].isdigit()) or _spans_hours(survey, each):
+                found.append(each)
+    else:
+        found += _varying_zones(survey, chosen)
+        if not chosen.clock.keys() - {"half", "zone"} and day not in survey.find(names.TIME):
+            found += _clocks(survey, chosen)
+    return sorted({*found} - {*chosen.all})
+
+
+def _refuse_unused(
+    survey: Survey, chosen: TimeColumns, unused: list[int], reading: Reading
+) -> None:
+    """Naming the column that has the clock says that the others are no part of the time."""
+    if not unused or _dates_alone(reading):
+        return
+    first, clock = unused[0], next(iter(chosen.clock.values()), chosen.all[0])
+    problem = f"{survey.quoted(unused)} may be part of the time, beside {survey.quoted(chosen.all)}"
+    has_clock = bool(chosen.day and _resolution(survey, chosen))
+    if has_clock and reading.time_column is not None:
+        chosen.notes = (f"{problem}, and is not used",)
+        return
+    leave = ["--time-column", survey.header[clock] if has_clock else "none"]
+    if (
+        not chosen.clock
+        and chosen.day
+        and (survey.kind(first) == "clock" or _is_hhmm(survey, first))
+    ):
+        raise NeedsOptions(
+            f"{problem}. If it is not, give {' '.join(leave)}. If it is the time of day",
+            *("--date-column", survey.header[chosen.day[0]]),
+            *("--time-column", survey.header[first]),
+            copy=not has_clock,
+        )
+    if survey.kind(first) == "stamp":
+        problem += f". If it is not, give {' '.join(leave)}. If it is the whole time"
+        raise NeedsOptions(problem, "--time-column", survey.header[first])
+    raise NeedsOptions(
+        f"{problem}, and cannot be joined to it. If it is, write the whole time in one column, "
+        "such as 2024-01-31 13:45:00.25+09:00. If it is not",
+        *leave,
+        copy=False,
+    )
+
+
+def _varying_zones(survey: Survey, chosen: TimeColumns) -> list[int]:
+    """One zone for all the rows changes no wait, and nor does a column beside zoned times."""
+    written = survey.sample(chosen.clock.get("clock", chosen.day[0]))
+    if all(re.search(r"\d\s?(Z|UTC|GMT)$|:\d\d[.\d]*\s?[-+]\d\d", each) for each in written):
+        return []
+    return [each for each in survey.find(_ZONE_NAME) if len({*survey.sample(each)}) > 1]
+
+
+def _stem(survey: Survey, column: int) -> str:
+    """The name without what says date or time: 'report' for REPORT_DATE and REPORT_TIME."""
+    return re.sub(f"{_CLOCK_WORDS}|{_DATE_WORDS}|({names.YEAR})$", "", survey.names[column])
+
+
+def _whole(survey: Survey, column: int) -> list[int]:
+    cells = [each.removesuffix(".0") for each in survey.sample(column)]
+    return list(map(int, cells)) if all(re.fullmatch(r"[0-9]{1,6}", x) for x in cells) else []
+
+
+def _has_leading_zeros(survey: Survey, column: int) -> bool:
+    return any(re.fullmatch(r"0\d{3}(\d\d)?", each) for each in survey.sample(column))
+
+
+def _is_hhmm(survey: Survey, column: int) -> bool:
+    """Whether nearly all cells read as 955, 0955 or 095530, and some cell as nothing shorter."""
+    numbers = _whole(survey, column)
+    if max(numbers, default=0) < 100 and not (numbers and _has_leading_zeros(survey, column)):
+        return False
+    if any(len(each.removesuffix(".0")) > 4 for each in survey.sample(column)):
+        valid = [n <= 240000 and n // 100 % 100 < 60 and n % 100 <= 60 for n in numbers]
+    else:
+        valid = [n <= 2400 and n % 100 < 60 for n in numbers]
+    return sum(valid) > 0.9 * len(valid)
+
+
+def _spans_hours(survey: Survey, column: int) -> bool:
+    """As a clock under any name does, and a year or a run of row numbers does not."""
+    numbers = _whole(survey, column)
+    return _is_hhmm(survey, column) and max(numbers) - min(numbers) >= 45
+
+
+def _is_hour(survey: Survey, column: int) -> bool:
+    named = re.search(f"({PARTS['hour']})$", survey.names[column])
+    return bool(named) and survey.kind(column) != "clock" and not _is_hhmm(survey, column)
+
+
+def _is_bare_clock(survey: Survey, column: int) -> bool:
+    if _is_hour(survey, column):
+        return (
+            0 < max(_whole(survey, column), default=0) <= 24 and survey.names[column][:4] != "time"
+        )
+    counted = survey.names[column] in ("t", "ts", "tday", "tdays")
+    return _is_hhmm(survey, column) and (not counted or _has_leading_zeros(survey, column))
