@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,3 +39,18 @@ def as_mark(name: str, values: Sequence[Any]) -> NDArray[Any] | None:
 def whole(name: str, numbers: NDArray[Any]) -> NDArray[Any]:
     exact = (np.abs(numbers) <= 2**53) & (numbers.round() == numbers)
     return numbers.astype(np.int64) if name != "magnitude" and exact.all() else numbers
+
+
+def in_one_spelling(labels: NDArray[Any]) -> tuple[NDArray[Any], dict[str, str]]:
+    """The labels with 'Theft' and 'theft.' spelt as the commonest of them, and what was changed.
+
+    Labels of one or two letters are codes, in which case may matter.
+    """
+    distinct, index, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    spelt, usual = distinct.tolist(), dict[str, str]()
+    keys = [normalize("NFKC", each).removesuffix(".") for each in spelt]
+    keys = [each.casefold() if len(each) > 2 else each for each in keys]
+    for i in sorted(range(len(keys)), key=lambda i: (-counts[i], spelt[i] != keys[i])):
+        usual.setdefault(keys[i], spelt[i])
+    changed = {old: usual[key] for old, key in zip(spelt, keys, strict=True) if usual[key] != old}
+    return np.array([usual[each] for each in keys])[index] if changed else labels, changed

@@ -5,6 +5,7 @@ import io
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import chain
 from os import PathLike
 from pathlib import Path, PurePath
@@ -14,6 +15,7 @@ from stppcheck.reference_impl.data import limits
 from stppcheck.reference_impl.data.archive import archive_arrays, unpacked
 from stppcheck.reference_impl.data.events import Events, quoted
 from stppcheck.reference_impl.data.json_records import json_records, looks_like_json
+from stppcheck.reference_impl.data.marks import in_one_spelling
 from stppcheck.reference_impl.data.records import TIMES, read_records
 from stppcheck.reference_impl.reading import Reading
 from stppcheck.spec.errors import InputError
@@ -29,7 +31,7 @@ def read_events(source: Any, name: str, reading: Reading) -> Events:
     """The events of a file, which errors call by its path, or of data that they call `name`."""
     if isinstance(source, str | PathLike):
         try:
-            return _read_file(Path(source).expanduser(), reading)
+            return _with_typed_labels_mended(_read_file(Path(source).expanduser(), reading))
         except MemoryError:
             raise InputError(f"{source}: there is not enough memory to read it") from None
     if hasattr(source, "to_csv"):
@@ -64,6 +66,15 @@ def _read_file(path: Path, reading: Reading) -> Events:
     if first and _holds_single_events(first[0][1]):
         return _read_table((each for _, each in chain(first, records)), ".json", name, reading)
     return read_records(chain(first, records), name, reading)
+
+
+def _with_typed_labels_mended(events: Events) -> Events:
+    marks, notes = dict(events.marks), list(events.notes)
+    for name, each in events.marks.items():
+        if each.dtype.kind == "U":
+            marks[name], changed = in_one_spelling(each)
+            notes += [f"{name} is respelt: {quoted(changed)}"] * bool(changed)
+    return replace(events, marks=marks, notes=tuple(notes))
 
 
 def _holds_single_events(record: Any) -> bool:

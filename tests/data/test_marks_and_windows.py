@@ -75,6 +75,8 @@ def test_coordinates_that_are_not_recognised_do_not_pass_for_none(write, text):
         ("t,M\n1,2.5\n2,3.0", {}, {"magnitude": ("f", [2.5, 3])}),
         ("t,code\n1,0486\n2,0820", {"mark": {"type": "code"}}, {"type": ("U", ["0486", "0820"])}),
         ("t,type\n1,a\n2,", {}, {}),
+        ("t,type\n1,Theft.\n2,theft", {}, {"type": ("U", ["theft", "theft"])}),
+        ("t,type\n1,a\n2,A", {}, {"type": ("U", ["a", "A"])}),
         ({"times": [1, 2], "marks": [1, 0]}, {}, {"type": ("i", [1, 0])}),
         ({"times": [1, 2], "marks": {"size": [1, 0.5]}}, {}, {"size": ("f", [1, 0.5])}),
         ({"times": [1, 2], "k": ["a", "b"]}, {"mark": ["type=k"]}, {"type": ("U", ["a", "b"])}),
