@@ -81,6 +81,19 @@ mark_density:
     - [marks, own_intensity, ground, spatial_log_density]
     - [marks, event_likelihood, few_categories]
 
+# The parts of the NLL. One of them may be what the whole leaves after the others.
+known_place: {means: a spatial density if there are coordinates, from: [[no_places], [spatial_density]]}
+known_mark: {means: a density of the marks if there are any, from: [[no_marks], [mark_density]]}
+time_part:
+  means: a ground intensity, or a likelihood with the densities of the place and of the marks
+  from: [[ground], [likelihood, known_place, known_mark]]
+place_part:
+  means: a spatial density, or a likelihood with a ground intensity and the density of any marks
+  from: [[spatial_density], [likelihood, ground, known_mark]]
+mark_part:
+  means: a density of the marks, or a likelihood with a ground intensity and any spatial density
+  from: [[mark_density], [likelihood, ground, known_place]]
+
 # Draws.
 own_sampler:
   means: sample_next or rollout
@@ -101,6 +114,15 @@ point_sampler:
 wait_sampler:
   means: sample_next, or a compensator to invert
   from: [[own_sampler], [compensator]]
+next_place_sampler:
+  means: sample_next, or a compensator with sample_space or with a spatial density on a box
+  from: [[places, own_sampler], [compensator, place_sampler]]
+path_sampler:
+  means: rollout, or draws of the whole next event and no unscored marks, which nothing can draw
+  from: [[rollout], [event_sampler, no_unscored_marks]]
+surface:
+  means: intensity_grid, or a ground intensity with a spatial density
+  from: [[places, intensity, countable_marks], [ground, spatial_density]]
 event_sampler:
   means: sample_next, or a compensator with sample_space or with a spatial density on a box
   from: [[own_sampler], [compensator, point_sampler]]

@@ -17,11 +17,11 @@ sections:
     threshold: true
     lacking: missing sampling capability
   intensity:
-    needs: [[intensity]]
+    needs: [[places, surface]]
     after: []
     lacking: missing surface capability
   rollout:
-    needs: [[event_sampler]]
+    needs: [[path_sampler]]
     after: []
     lacking: missing sampling capability
   calibration:

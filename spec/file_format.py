@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any, Literal
 
@@ -24,6 +25,10 @@ class ArraySpec:
     maximum: float | None = None
     nan: bool = False
     only_where: str | None = None
+
+    def covers(self, name: str) -> bool:
+        """A `*` in a spec's name stands for the name of any mark."""
+        return fnmatchcase(name, self.name)
 
 
 @dataclass(frozen=True)

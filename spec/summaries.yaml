@@ -4,6 +4,7 @@
 parameters:
   common_min_target: 20
   histogram_bins: 20
+  optional: [smp_s_pit_y, smp_s_pit_z]  # a statistic of several arrays does without these
   tail_ranks: 33  # a tail is the outermost of this many equally likely ranks
   ks_critical_95: 1.358
 
@@ -13,7 +14,13 @@ parameters:
 # x_n_infinite (how many of those are infinite) and x_n_lost (NaN rows, left out).
 sections:
   nll:
-    - {block: ., rows: defined, keys: {nll_defined: [mean, nll_v1]}}
+    - block: .
+      rows: defined
+      keys:
+        nll_defined: [mean, nll_v1]
+        nll_time: [mean, nll_time]
+        nll_place: [mean, nll_place]
+        nll_mark: [mean, nll_mark]
     - {block: ., rows: common, keys: {nll_common: [mean, nll_v1]}}
     - {block: ., rows: undefined, keys: {n_undefined_targets: [size, target]}}
     - block: .
@@ -53,7 +60,8 @@ sections:
         s_es_marg: [mean, smp_s_es_marg]
         s_pit_x_ks: [ks, smp_s_pit_x]
         s_pit_y_ks: [ks, smp_s_pit_y]
-        s_pit_marg_ks_mean: [mean_ks, smp_s_pit_x, smp_s_pit_y]
+        s_pit_z_ks: [ks, smp_s_pit_z]
+        s_pit_marg_ks_mean: [mean_ks, smp_s_pit_x, smp_s_pit_y, smp_s_pit_z]
         s_hpd_cond_ks: [ks, smp_s_hpd_cond]
         s_hpd_cond_hist: [histogram, smp_s_hpd_cond]
         s_es_cond: [mean, smp_s_es_cond]

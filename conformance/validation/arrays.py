@@ -1,6 +1,7 @@
 """Stored arrays against their specs."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,10 +15,19 @@ _KINDS = {"float": "f", "int": "iu", "bool": "b", "text": "SU"}
 _WIDEST = {"float": np.float64, "int": np.int64, "bool": np.bool_, "text": np.str_}
 
 
+def _for_each_mark(arrays: Arrays, specs: list[ArraySpec]) -> list[ArraySpec]:
+    """The specs, and one of its own for each stored array that a spec with a `*` covers."""
+    patterns = [each for each in specs if "*" in each.name]
+    covered = [
+        replace(each, name=name) for each in patterns for name in arrays if each.covers(name)
+    ]
+    return specs + covered
+
+
 def structure_errors(arrays: Arrays, specs: list[ArraySpec]) -> Iterator[tuple[str, str]]:
     """The name and the fault of each array that is missing, or of the wrong type or shape."""
     lengths: dict[str | int, int] = {}
-    for spec in specs:
+    for spec in _for_each_mark(arrays, specs):
         if spec.name not in arrays:
             if spec.required and arrays:
                 yield spec.name, "the array is missing"
@@ -36,14 +46,14 @@ def declared(arrays: Arrays, specs: list[ArraySpec]) -> Arrays:
     """The arrays that have a spec, each in the widest type of its kind."""
     return {
         spec.name: arrays[spec.name].astype(_WIDEST[spec.dtype], copy=False)
-        for spec in specs
+        for spec in _for_each_mark(arrays, specs)
         if spec.name in arrays
     }
 
 
 def value_findings(file: File) -> Iterator[Finding]:
     """Rows out of their range, NaN where none may stand, and values outside their mask."""
-    for spec in file.format.arrays:
+    for spec in _for_each_mark(file.content, file.format.arrays):
         if spec.name not in file.content or spec.dtype not in ("float", "int"):
             continue
         values = file.content[spec.name]

@@ -23,7 +23,8 @@ def schema_errors(value: Any, format_id: str, root: str = "$") -> Iterator[tuple
 def too_new(value: Any, format_id: str) -> str | None:
     """Why this release cannot read the document, if its format is of a later one."""
     schema: Any = _validator(format_id).schema
-    known = schema.get("properties", {}).get("format_version", {}).get("const")
+    versions = schema.get("properties", {}).get("format_version", {})
+    known = versions.get("const") or max(versions.get("enum", [0]))
     given = value.get("format_version") if isinstance(value, dict) else None
     if known and isinstance(given, int) and given > known:
         return f"its format version is {given}, and this release of stppcheck reads up to {known}"

@@ -23,6 +23,7 @@ def quantiles(forecast: Forecast) -> dict[str, Floats]:
 
 
 def grid_side(law: Law) -> int:
+    """As on a square."""
     return int(CELLS["conditional"] if draws_by_cells(law) else HPD["cells"])
 
 
@@ -65,8 +66,8 @@ def per_target(rows: Columns, common: Bools, c: float) -> Columns:
     }
     found = {name: rows[source][common] for name, source in sources.items() if source in rows}
     return found | {
-        # Each sequence up to this row's has one event that is no target.
-        "target_event_index": np.flatnonzero(common) + found["sequence_index"] + 1,
+        # Version 1 has no `event`. There each sequence has just one event that is no target.
+        "target_event_index": rows.get("event", np.arange(len(common)) + rows["seq"] + 1)[common],
         "y_censored": np.minimum(found["y_raw"], c),
         "q50_censored": np.minimum(found["q50_raw"], c),
         "crps_subset_mask": np.ones(common.sum(), dtype=bool),

@@ -15,10 +15,10 @@ from stppcheck.reference_impl.evaluation.summaries import (
     summarise,
 )
 from stppcheck.reference_impl.evaluation.watch import Watch
-from stppcheck.reference_impl.law.grids import area, box_around, cell_centres
+from stppcheck.reference_impl.law.grids import area, box_around, cell_centres, cells_a_side
 from stppcheck.reference_impl.law.law import Law, checked
 from stppcheck.reference_impl.law.queries import POINTS_A_CALL
-from stppcheck.spec.contract import Contexts, EventSequence, Floats
+from stppcheck.spec.contract import Contexts, Floats
 from stppcheck.spec.metric import metrics
 
 GRID = metrics()["slice_pearson"].parameters
@@ -37,21 +37,26 @@ class Surfaces:
     values: list[Floats]
 
 
-def section(
-    model: Law, truth: Law | None, test: Sequence[EventSequence], watch: Watch
-) -> tuple[dict[str, Any], Columns]:
+def grid_of(law: Law) -> dict[str, int]:
+    return dict(GRID) | {"grid": cells_a_side(GRID["grid"], law.space.dimensions)}
+
+
+def section(model: Law, truth: Law | None, watch: Watch) -> tuple[dict[str, Any], Columns]:
     """The summary, and one slice to draw. With no truth there is only the model's mass."""
-    models = [model] if truth is None else [model, truth]
-    box = models[-1].preset.domain or box_around(test)
-    points = cell_centres(box, GRID["grid"])
+    models, test = [model] if truth is None else [model, truth], model.data
+    box = models[-1].preset.domain or box_around(test, model.space.dimensions)
+    grid = grid_of(model)
+    points = cell_centres(box, grid["grid"])
     size = GRID["slices"] * len(points)
     stride = -(-len(test) * size // RANKED_POINTS) | 1
     rows: list[dict[str, Any]] = []
     picture: Columns = {}
     moments, ranked = [], []
     first = max(each.preset.min_history for each in models)
-    watch.begin("intensity", sum(len(each) > first for each in test))
-    for each in _surfaces(models, test, first, points):
+    firsts = [max(first, each.before_window) for each in test]
+    firsts_of = {seq: first for seq, first in enumerate(firsts) if len(test[seq]) > first}
+    watch.begin("intensity", len(firsts_of))
+    for each in _surfaces(models, firsts_of, points):
         masses = [values.sum() * each.step * area(box) / len(points) for values in each.values]
         row = {"seq": each.seq, "mass_model": masses[0], "n_events_window": each.events}
         if truth is not None:
@@ -59,7 +64,7 @@ def section(
             pair: Floats = np.reshape(each.values, (2, -1))
             moments.append((pair.mean(axis=1), np.cov(pair, bias=True)))
             ranked.append(pair[:, -len(rows) * size % stride :: stride].copy())
-            picture = picture or _picture(each, points)
+            picture = picture or (_picture(each, points) if len(box) == 2 else {})
         rows.append(row)
         watch.advance(1)
     summary = summarise("intensity", columns_of(rows))
@@ -71,7 +76,7 @@ def section(
             "spearman_n": pooled.shape[1],
         }
     counts = {"n_points": len(rows) * size, "box": box, "per_sequence": rows}
-    return summary | dict(GRID) | counts, picture
+    return summary | grid | counts, picture
 
 
 def recovery(model: Floats, true: Floats) -> dict[str, float]:
@@ -117,36 +122,38 @@ def _ranks(values: Floats) -> Floats:
     return np.asarray(np.cumsum(sizes) - (sizes - 1) / 2)[group]
 
 
-def _surfaces(
-    models: Sequence[Law], test: Sequence[EventSequence], first: int, points: Floats
-) -> Iterator[Surfaces]:
-    slices = GRID["slices"]
-    indices = [i for i, each in enumerate(test) if len(each) > first]
-    for group in blocks(len(indices), slices * len(points), 4 * POINTS_A_CALL):
-        sequences = [test[i] for i in indices[group]]
-        spans = [
-            np.linspace(each.times[first - 1], each.times[-1], slices + 2) for each in sequences
-        ]
-        times = np.array(spans)[:, 1:-1]
+def _surfaces(models: Sequence[Law], firsts: dict[int, int], points: Floats) -> Iterator[Surfaces]:
+    """`firsts` gives the first target of each sequence that has one."""
+    slices, numbers = GRID["slices"], list(firsts)
+    for group in blocks(len(numbers), slices * len(points), 4 * POINTS_A_CALL):
+        some = numbers[group]
+        # The event before the first target, and those after it.
+        events = [models[0].data[seq].times[firsts[seq] - 1 :] for seq in some]
+        times = np.array([np.linspace(each[0], each[-1], slices + 2)[1:-1] for each in events])
         last = [
-            np.searchsorted(each.times, at) - 1 for each, at in zip(sequences, times, strict=True)
+            firsts[seq] - 1 + np.searchsorted(each[1:], at)
+            for seq, each, at in zip(some, events, times, strict=True)
         ]
-        row = np.repeat(np.arange(len(sequences)), slices)
-        contexts = Contexts(sequences, row, np.ravel(last).clip(min=first - 1))
-        tau = times.ravel() - contexts.events()[0]
-        values = [_intensity(each, contexts, tau, points) for each in models]
-        for i, (seq, sequence) in enumerate(zip(indices[group], sequences, strict=True)):
-            step = (spans[i][-1] - spans[i][0]) / (slices + 1)
-            own = [each[i * slices : (i + 1) * slices] for each in values]
-            yield Surfaces(seq, times[i], step, len(sequence) - first, own)
+        row, values = np.repeat(np.arange(len(some)), slices), []
+        for model in models:
+            contexts = Contexts([model.data[seq] for seq in some], row, np.ravel(last))
+            tau = times.ravel() - contexts.events()[0]
+            values.append(_intensity(model, contexts, tau, points))
+        for i, (seq, each) in enumerate(zip(some, events, strict=True)):
+            own = [surface[i * slices : (i + 1) * slices] for surface in values]
+            yield Surfaces(seq, times[i], (each[-1] - each[0]) / (slices + 1), len(each) - 1, own)
 
 
 def _intensity(model: Law, contexts: Contexts, tau: Floats, points: Floats) -> Floats:
     """Of all marks together, at places (M, D) that the rows share."""
     inner, values = model.space.of_places.contains(points), np.zeros((len(tau), len(points)))
     places = np.broadcast_to(points[inner], (len(tau), inner.sum(), points.shape[1]))
-    log_intensity = model.over_marks(model.log_intensity, contexts, tau, places).value
-    values[:, inner] = np.exp(checked("the intensity", log_intensity))
+    if model.has("marks") and model.has("ground") and model.has("spatial_log_density"):
+        ground = model.ground(contexts, tau[:, None]).log()
+        log_intensity = ground + model.log_place_density(contexts, tau, places)
+    else:
+        log_intensity = model.over_marks(model.log_intensity, contexts, tau, places)
+    values[:, inner] = np.exp(checked("the intensity", log_intensity.value))
     return values
 
 

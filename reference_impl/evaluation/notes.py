@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from stppcheck.reference_impl.evaluation.summaries import Columns, average, difference, kept
-from stppcheck.reference_impl.law.grids import inside
 from stppcheck.reference_impl.law.law import Law
 from stppcheck.spec.contract import Floats
 from stppcheck.spec.tolerance import Tolerance, tolerance
@@ -51,12 +50,6 @@ def _empty_sets(rows: Columns, summary: Mapping[str, Any]) -> Iterator[str]:
             f"No target is defined: the model needs {needed} events of history, and the longest "
             f"test sequence has {events} in all."
         )
-    elif events <= config["common_min_target"] and {"nll", "samples"} & set(summary):
-        yield (
-            f"There is no headline: the common set needs {config['common_min_target']} events of "
-            f"history, and the longest test sequence has {events} in all. The values for the "
-            "defined targets are reported."
-        )
     if "rollout" in summary and not summary["rollout"]["n_starts"]:
         needed = config["rollout"]["first"] + config["rollout"]["H"] + 1
         yield f"There are no rollouts: a start needs a sequence of {needed} events."
@@ -65,18 +58,17 @@ def _empty_sets(rows: Columns, summary: Mapping[str, Any]) -> Iterator[str]:
 def _infinite(law: Law, rows: Columns) -> Iterator[str]:
     infinite = np.flatnonzero(np.isinf(rows.get("nll_v1", np.empty(0))))
     if len(infinite):
-        row, box = infinite[0], law.preset.domain
-        place = np.array([rows["x"][row], rows["y"][row]])
-        outside = box is not None and not inside(box, place)
+        row = infinite[0]
+        place = np.array([rows[axis][row] for axis in law.space.of_places.names])
+        at = f"at ({', '.join(f'{each:g}' for each in place)}), " if len(place) else ""
         why = (
-            f"lies outside the model's domain {box}"
-            if outside
-            else "has no density under the model"
+            "has no density under the model"
+            if law.space.of_places.contains(place)
+            else f"lies outside the model's domain {law.preset.domain}"
         )
         yield (
             f"The NLL is infinite at {len(infinite)} of {rows['defined'].sum()} targets. "
-            f"The first is {_event(rows, row)}, at ({place[0]:g}, {place[1]:g}), "
-            f"which {why}."
+            f"The first is {_event(rows, row)}, {at}which {why}."
         )
 
 
@@ -115,14 +107,14 @@ def _disagreements(law: Law, rows: Columns, summary: Mapping[str, Any]) -> Itera
         # The table's error is controlled on average over the wait, and is larger at a kink.
         table = Tolerance(law.accuracy**0.5, law.accuracy**0.5)
         if where := _worst(rows, rows["d_lambda"].clip(min=0), rows["lambda_grid_at_y"], table):
-            yield f"The tabulated hazard differs from the compensator {where}; {ADVICE}."
+            yield f"The tabulated compensator differs from the NLL's {where}; {ADVICE}."
     check = summary["diagnostics"].get("check_crps_fair_vs_exact")
     if check and check["n"] >= ENOUGH_ROWS:
         slack = law.accuracy * np.nanmean(rows["crps_exact"])
         if abs(check["mean_difference"]) > STANDARD_ERRORS * check["standard_error"] + slack:
             yield (
                 f"The sample CRPS differs from the exact one by {check['mean_difference']:.2g} ± "
-                f"{check['standard_error']:.1g}, so the sampler and the hazard disagree; {ADVICE}."
+                f"{check['standard_error']:.1g}, so the sampler and the compensator disagree; {ADVICE}."
             )
     for integral, error in law.errors.items():
         if error > max(10 * law.accuracy, WORTH_SAYING):

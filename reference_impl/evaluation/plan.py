@@ -39,7 +39,7 @@ class Plan:
 
     @property
     def horizon(self) -> float:
-        """How far every hazard is tabulated, or 0 if no section reads it beyond the wait."""
+        """How far every compensator is tabulated, or 0 if no section reads it beyond the wait."""
         return temporal.GRID["span"] * self.c if self.c and "temporal" in self.sections else 0.0
 
 
@@ -53,8 +53,11 @@ def make_plan(
     named, by_default = settings.named_sections(), not (profile or settings.sections)
     requested = [name for name in SECTIONS if by_default or name in planned or name in named]
     c = settings.c or (temporal.threshold(train) if train else None)
-    if truth is not None and "intensity" in requested and (reason := _lacking(truth, "intensity")):
+    with_truth = truth is not None and "intensity" in requested and law.has("places")
+    if truth and with_truth and (reason := _lacking(truth, "intensity")):
         raise InputError(f"the truth {truth.preset.name} {reason}")
+    if truth and with_truth and truth.space.dimensions != law.space.dimensions:
+        raise InputError(f"the truth {truth.preset.name} has other coordinates than the model")
 
     missing_inputs = {name: NEEDS_THRESHOLD for name in SECTIONS if not c and _is_censored(name)}
     if truth is None and "mass_ratio_model_over_events" not in wanted:

@@ -22,6 +22,7 @@ from stppcheck.spec.contract import EventSequence, Floats, Ints
 from stppcheck.spec.metric import Metric, metrics
 
 Entry = dict[str, Any]
+NLL_PARTS = {"temporal_nll": "nll_time", "spatial_nll": "nll_place", "mark_nll": "nll_mark"}
 ROLLOUT_KEYS = {
     "rollout_time_energy_score": "es_time_h",
     "rollout_space_energy_score": "es_space_h",
@@ -85,6 +86,12 @@ class Profiles:
             return NEEDS_TRUTH
         if metric.id == "gt_nll_gap" and self.truth and not self.truth.has("exact_likelihood"):
             return "needs a truth that has an exact likelihood"
+        if (
+            metric.id == "gt_nll_gap"
+            and self.truth
+            and self.truth.space.names != self.law.space.names
+        ):
+            return "needs a truth that forecasts the same coordinates and marks"
         if metric.id == "train_test_nll_gap" and self.train is None:
             return "needs the training data: give --train"
         return None
@@ -92,10 +99,8 @@ class Profiles:
     def _likelihood(self, name: str) -> Entry:
         if not self.rows["defined"].any():
             return _counted(np.empty(0))
-        if name == "temporal_nll":
-            return self._mean(name, self.rows["nll_time"], "defined")
-        if name == "spatial_nll":
-            return self._mean(name, -self.rows["log_ps"], "defined")
+        if name in NLL_PARTS:
+            return self._mean(name, self.rows[NLL_PARTS[name]], "defined")
         scores, defined = self.rows["nll_v1"], self.rows["defined"]
         if name == "mean_seq_nll":
             return _counted(sequence_means(scores[defined], self.rows["seq"][defined]))

@@ -17,7 +17,7 @@ from stppcheck.reference_impl.preset import Preset
 from stppcheck.spec import documents
 from stppcheck.spec.contract import EventSequence
 
-FORMAT_VERSION = 1
+FORMAT_VERSIONS = {"evaluation": 2, "metrics": 1}
 
 
 def head(
@@ -25,10 +25,13 @@ def head(
 ) -> dict[str, Any]:
     """`summary.json` before any section. `sources` names the files and the device."""
     preset, settings = law.preset, plan.settings
+    history = sum(each.before_window for each in law.data)
     return {
         **_format("evaluation"),
         "stppcheck_version": version("stppcheck"),
         "complete": True,
+        "void": None,
+        "audit": None,
         "sections": {
             "requested": plan.requested,
             "run": plan.sections,
@@ -41,7 +44,14 @@ def head(
             "test": splits.describe("test"),
             "train": splits.describe("train") if "train" in splits else None,
             "max_seqs": settings.max_seqs,
+            "region": law.data[0].source.region,
         },
+        "events": {
+            "history": history,
+            "first": sum(len(each) > 0 == each.before_window for each in law.data),
+            "watched": sum(map(len, law.data)) - history,
+        },
+        "space": law.space.describe(),
         "provenance": {
             "preset": law.name,
             **sources,
@@ -79,7 +89,7 @@ def head(
                 "H": settings.roll_H,
                 "max_starts": ROLLOUTS["max_starts"],
             },
-            "intensity": dict(intensity.GRID),
+            "intensity": intensity.grid_of(law),
         },
         "timings_sec": {},
         "diagnostics": {},
@@ -108,6 +118,7 @@ def manifest(
             "max_seqs": plan.settings.max_seqs,
             "n_sequences": len(test),
             "n_events": sum(map(len, test)),
+            "n_targets": summary["events"]["watched"] - summary["events"]["first"],
             "sha256": summary["data"]["test"]["sha256"],
         },
         "metrics": {
@@ -131,7 +142,7 @@ def manifest(
 def _format(name: str) -> dict[str, Any]:
     return {
         "format": f"stppcheck.{name}",
-        "format_version": FORMAT_VERSION,
+        "format_version": FORMAT_VERSIONS[name],
         "spec_version": documents.version(),
     }
 

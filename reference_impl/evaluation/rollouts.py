@@ -27,12 +27,17 @@ def first_history(law: Law) -> int:
 
 
 def section(
-    law: Law, test: Sequence[EventSequence], plan: Plan, watch: Watch
+    law: Law, plan: Plan, watch: Watch
 ) -> tuple[dict[str, Any], list[dict[str, Any]], dict[str, float]]:
     """The summary, its rows, and those metrics of the profile `generative` that were asked for."""
     paths, horizon = plan.settings.roll_M, plan.settings.roll_H
-    contexts = starts(test, first_history(law), plan.settings.roll_stride, horizon)
-    wanted = [name for name in generative.DISTANCES if name in plan.metrics]
+    contexts = starts(law.data, first_history(law), plan.settings.roll_stride, horizon)
+    wanted = [
+        name
+        for name in generative.DISTANCES
+        if name in plan.metrics and not law.lacking(metrics()[name].needs)
+    ]
+    kept_columns = slice(1 + law.space.dimensions)  # the time and the place
     compared = np.zeros(len(contexts), dtype=bool)
     compared[spread(len(contexts), COMPARED_STARTS if wanted else 0)] = True
     rows: list[dict[str, Any]] = []
@@ -42,7 +47,10 @@ def section(
         part, seq, last = contexts.take(block), contexts.row[block], contexts.last[block]
         rng = derive_rng(plan.settings.seed, law.name, "rollout", seq[0], last[0] + 1)
         generated = generated_paths(*Sampler(law).rollout(part, paths, horizon, rng))
-        observed = observed_paths(part, horizon)
+        generated, observed = (
+            generated[..., kept_columns],
+            observed_paths(part, horizon)[..., kept_columns],
+        )
         columns = {"seq": seq, "k0": last} | scores(generated, observed)
         values = zip(*(each.tolist() for each in columns.values()), strict=True)
         rows += [dict(zip(columns, each, strict=True)) for each in values]
@@ -70,13 +78,15 @@ def start_indices(length: int, first: int, stride: int, horizon: int) -> Ints:
 
 
 def starts(test: Sequence[EventSequence], first: int, stride: int, horizon: int) -> Contexts:
-    last = [start_indices(len(each), first, stride, horizon) for each in test]
+    last = [
+        start_indices(len(each), max(first, each.before_window), stride, horizon) for each in test
+    ]
     row = np.repeat(np.arange(len(test)), [len(each) for each in last])
     return Contexts(test, row, np.concatenate(last))
 
 
 def observed_paths(contexts: Contexts, horizon: int) -> Floats:
-    """(R, H, 1 + D): the offset in time and the place of each event after each start."""
+    """(R, H, 1 + W): the offset in time and the point of each event after each start."""
     paths = [
         (contexts.sequences[row], last, slice(last + 1, last + 1 + horizon))
         for row, last in zip(contexts.row, contexts.last, strict=True)
@@ -90,17 +100,19 @@ def observed_paths(contexts: Contexts, horizon: int) -> Floats:
 
 
 def generated_paths(waits: Floats, places: Floats) -> Floats:
-    """(R, M, H, 1 + D), as `observed_paths`. An invalid path is NaN throughout."""
+    """(R, M, H, 1 + W), as `observed_paths`. An invalid path is NaN throughout."""
     valid = np.asarray(is_event(waits, places).all(axis=2, keepdims=True))
     offsets = np.cumsum(np.where(valid, waits, np.nan), axis=2)
     return np.where(valid[..., None], np.concatenate([offsets[..., None], places], axis=3), np.nan)
 
 
 def scores(generated: Floats, observed: Floats) -> dict[str, Floats]:
-    starts, paths, horizon, _ = generated.shape
+    starts, paths, horizon, columns = generated.shape
     found = {"frac_invalid": np.isnan(generated[:, :, 0, 0]).mean(axis=1)}
     for h in (each for each in ROLLOUTS["horizons"] if each <= horizon):
         found[f"es_time_h{h}"] = energy_score(generated[:, :, :h, 0], observed[:, :h, 0])
+        if columns == 1:
+            continue
         found[f"es_space_h{h}"] = energy_score(
             generated[:, :, :h, 1:].reshape(starts, paths, -1),
             observed[:, :h, 1:].reshape(starts, -1),

@@ -23,22 +23,15 @@ from stppcheck.reference_impl.evaluation.summaries import Columns, summarise
 from stppcheck.reference_impl.evaluation.targets import Targets
 from stppcheck.reference_impl.evaluation.watch import Progress, Watch
 from stppcheck.reference_impl.law.forecast import without_slow_sampler
+from stppcheck.reference_impl.law.grids import cells_a_side
 from stppcheck.reference_impl.law.law import Law
 from stppcheck.reference_impl.preset import Preset
 from stppcheck.reference_impl.seeds import derive_seed, global_streams_kept, seed_global_streams
+from stppcheck.spec.contract import Contexts
 from stppcheck.spec.errors import InputError
+from stppcheck.spec.file_format import file_formats
 
-# The arrays of `per_context.npz`. Those of the samples are all there, if only as NaN.
-TARGET_ARRAYS = (
-    *("seq", "target", "defined", "wait", "x", "y", "sampled"),
-    *("nll_v1", "nll_pkg", "d_lambda", "log_lambda", "log_lambda_ground", "log_ps"),
-    *("crps_exact", "surv_at_c", "surv_at_taumax", "lambda_grid_at_y", "pit_grid", "pit_exact"),
-)
-SAMPLE_ARRAYS = (
-    *("smp_t_crps_fair", "smp_t_pit_rand", "smp_frac_invalid_time", "smp_legacy_frac_pit"),
-    *("smp_s_es_marg", "smp_s_pit_x", "smp_s_pit_y", "smp_s_hpd_cond", "smp_s_es_cond"),
-    "smp_kde_nll",
-)
+PER_CONTEXT = file_formats()["per-context"]
 
 
 def run_evaluation(
@@ -50,26 +43,29 @@ def run_evaluation(
     progress: Progress | None,
 ) -> Evaluation:
     test, train, watch = splits["test"][: settings.max_seqs], splits.get("train"), Watch(progress)
-    if max(map(len, test)) < 2:
-        raise InputError("the test data hold nothing to predict: no sequence has two events")
+    if not len(Contexts.before_targets(test)):
+        raise InputError(
+            "the test data hold nothing to predict: no sequence has two events"
+            + ", the later of them in its window" * any(each.window for each in test)
+        )
     with watch.timing("total"), global_streams_kept():
         # A Monte Carlo likelihood is given no generator, so it draws from these.
         seed_global_streams(derive_seed(settings.seed, "evaluate"))
         law = without_slow_sampler(Law(preset, preset.space.pack(test)))
         true_law = Law(truth, truth.space.pack(test)) if truth else None
-        plan, test = make_plan(law, true_law, train, settings), list(law.data)
+        plan = make_plan(law, true_law, train, settings)
         targets = Targets(law, test, plan)
         targets.score(watch)
         summary = record.head(law, truth, splits, plan, sources) | _target_sections(targets)
-        result = Evaluation(summary, _per_context(targets.rows))
+        result = Evaluation(summary, _per_context(targets.rows, law.space.of_places.names))
         distances: dict[str, float] = {}
         if "intensity" in plan.sections:
             with watch.timing("intensity"):
-                summary["intensity"], picture = intensity.section(law, true_law, test, watch)
+                summary["intensity"], picture = intensity.section(law, true_law, watch)
             result = replace(result, intensity_slice=picture)
         if "rollout" in plan.sections:
             with watch.timing("rollout"):
-                summary["rollout"], rows, distances = rollouts.section(law, test, plan, watch)
+                summary["rollout"], rows, distances = rollouts.section(law, plan, watch)
             result = replace(result, rollout_rows=rows)
         if "calibration" in plan.sections and targets.common.any():
             summary["calibration"], arrays = _calibration(targets, plan)
@@ -118,15 +114,17 @@ def _calibration(targets: Targets, plan: Plan) -> tuple[dict[str, Any], Columns]
     summary = {"c_raw": plan.c} | summarise("calibration", arrays)
     if "hpd_pit" in arrays:
         summary |= {
-            "spatial_grid_n": calibration.grid_side(targets.law),
+            "spatial_grid_n": cells_a_side(calibration.grid_side(targets.law), len(targets.box)),
             "spatial_box": targets.box,
         }
     return summary, arrays
 
 
-def _per_context(rows: Columns) -> Columns:
-    arrays = {name: rows[name] for name in TARGET_ARRAYS if name in rows}
-    if "sampled" in rows:
-        blank = np.full(len(rows["seq"]), np.nan)
-        arrays |= {name: rows.get(name, blank) for name in SAMPLE_ARRAYS}
+def _per_context(rows: Columns, axes: list[str]) -> Columns:
+    """The rows that the format declares. Seahorse's readers expect every array of the samples."""
+    arrays = {name: rows[name] for spec in PER_CONTEXT.arrays for name in filter(spec.covers, rows)}
+    if "sampled" in rows and axes == ["x", "y"]:
+        drawn = [each.name for each in PER_CONTEXT.arrays if each.only_where == "sampled"]
+        drawn.remove("smp_s_pit_z")
+        arrays = {name: np.full(len(rows["seq"]), np.nan) for name in drawn} | arrays
     return arrays

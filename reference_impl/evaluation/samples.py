@@ -35,8 +35,10 @@ def place_scores(
     return {
         "frac_invalid_place": (np.isfinite(waits) & np.isnan(draws[..., 0])).mean(axis=1),
         "smp_s_es_marg": energy_score(draws, observed),
-        "smp_s_pit_x": rank_pit(draws[..., 0], observed[:, 0], rng),
-        "smp_s_pit_y": rank_pit(draws[..., 1], observed[:, 1], rng),
+        **{
+            f"smp_s_pit_{axis}": rank_pit(draws[..., k], observed[:, k], rng)
+            for k, axis in enumerate("xyz"[: observed.shape[1]])
+        },
     }
 
 

@@ -24,7 +24,9 @@ def summarise(
     """Every declared number of a section whose arrays are among `columns`."""
     summary: dict[str, Any] = {}
     for group in document("summaries.yaml")["sections"][section]:
-        for key, (statistic, *names) in group["keys"].items():
+        for key, (statistic, first, *others) in group["keys"].items():
+            absent = set(PARAMETERS["optional"]).difference(columns)
+            names = [first, *(name for name in others if name not in absent)]
             if not all(name in columns for name in names):
                 continue
             rows = row_set(group["rows"], columns, common_min_target)

@@ -24,22 +24,28 @@ Rows = dict[str, NDArray[Any]]
 
 
 class Targets:
-    """`rows` holds one row for each event after the first; it is NaN where nothing is scored."""
+    """`rows` holds one row for each event that is neither first nor history; NaN is no score."""
 
     def __init__(self, law: Law, test: Sequence[EventSequence], plan: Plan) -> None:
-        self.law, self.test, self.plan = law, test, plan
-        self.contexts = Contexts.before_targets(test)
-        waits, self.places = self.contexts.targets()
-        target = self.contexts.last + 1
+        """`test` is the data as it was read, with the columns that the model does not take."""
+        self.law, self.plan = law, plan
+        self.contexts = Contexts.before_targets(law.data)
+        waits, self.points = self.contexts.targets()
+        self.places, target = self.points[:, : law.space.dimensions], self.contexts.last + 1
+        lengths = np.array([len(each) for each in test])
+        event = (np.cumsum(lengths) - lengths)[self.contexts.row] + target
         self.rows: Rows = {
             "seq": self.contexts.row,
             "target": target,
             "defined": target >= law.preset.min_history,
+            "event": event,
+            "time": self.contexts.events(1)[0],
             "wait": waits,
-            **dict(zip("xy", self.places.T, strict=True)),
+            **dict(zip(law.space.of_places.names, self.places.T, strict=True)),
+            **{f"mark_{name}": values[event] for name, values in _numeric_marks(test).items()},
         }
         self.common = row_set("common", self.rows, plan.common_min_target)
-        self.box: Box = law.preset.domain or box_around(test)
+        self.box: Box = law.preset.domain or box_around(law.data, law.space.dimensions)
         if "samples" in plan.sections:
             self.rows["sampled"] = self.rows["defined"] & (np.arange(len(waits)) % plan.stride == 0)
         if plan.cell_targets:
@@ -80,12 +86,12 @@ class Targets:
                 self.rows["seq"][defined],
             )
             key, defined = "nll_pkg", defined[sequence <= np.unique(sequence)[:count][-1]]
-        contexts = Contexts(self.test, self.contexts.row[defined], self.contexts.last[defined])
+        contexts = Contexts(self.law.data, self.contexts.row[defined], self.contexts.last[defined])
         self._store(defined, {key: nll.own_nll(self.law, contexts)})
 
     def _nll(self, forecast: Forecast, index: Ints) -> None:
         own = self.rows["nll_v1"][index] if likelihood.is_own(self.law) else None
-        self._store(index, nll.rows(forecast, self.places[index], own))
+        self._store(index, nll.rows(forecast, self.points[index], own))
 
     def _temporal(self, forecast: Forecast, index: Ints) -> None:
         assert self.plan.c is not None
@@ -100,18 +106,19 @@ class Targets:
         assert plan.c is not None
         forecast, index = forecast.take(chosen), index[chosen]
         wait, place = forecast.waits, self.places[index]
-        draws = forecast.sample(plan.draws, rng, place_every_draw=True)
-        waits, places = samples.valid_draws(*draws)
+        waits, points = forecast.sample(plan.draws, rng, for_scores=True)
+        waits, places = samples.valid_draws(waits, points[..., : law.space.dimensions])
         found = samples.wait_scores(waits, wait, plan.c, rng)
         point_errors = plan.profile in metrics()["temporal_mae"].profiles
         if point_errors:
             found |= predictive.wait_errors(waits, wait, plan.c)
-        if law.has("event_sampler"):
+        if law.has("next_place_sampler"):
             found |= samples.place_scores(waits, places, place, rng)
             if point_errors:
                 found |= predictive.place_errors(places, place)
-            if "kde_nll" in plan.metrics or not law.has("exact_likelihood"):
-                found["smp_kde_nll"] = samples.kde_nll(waits, places, wait, place)
+        wanted = "kde_nll" in plan.metrics or not law.has("exact_likelihood")
+        if wanted and not law.lacking(metrics()["kde_nll"].needs):
+            found["smp_kde_nll"] = samples.kde_nll(waits, places, wait, place)
         if law.has("place_sampler"):
             log_density = self._log_density(index)
             found |= samples.conditional_scores(forecast, place, log_density, plan.draws, rng)
@@ -141,3 +148,13 @@ class Targets:
             if name not in self.rows:
                 self.rows[name] = np.full(len(self.contexts), np.nan)
             self.rows[name][index] = values
+
+
+def _numeric_marks(sequences: Sequence[EventSequence]) -> dict[str, Floats]:
+    """Each mark that is a number at every event, over all the sequences."""
+    marks = [each.marks for each in sequences if len(each)]
+    return {
+        name: np.concatenate([each[name] for each in marks]).astype(np.float64)
+        for name in marks[0]
+        if all(name in each and each[name].dtype.kind in "iuf" for each in marks)
+    }

@@ -9,7 +9,7 @@ from stppcheck.reference_impl.law.forecast import Forecast
 from stppcheck.reference_impl.law.table import CompensatorTable
 from stppcheck.reference_impl.quadrature import integrate
 from stppcheck.reference_impl.scoring import crps_grid, time_rescaling_pit
-from stppcheck.spec.contract import EventSequence, Floats, Ints
+from stppcheck.spec.contract import Contexts, EventSequence, Floats, Ints
 from stppcheck.spec.errors import InputError
 from stppcheck.spec.metric import metrics
 
@@ -18,7 +18,7 @@ GRID = metrics()["crps_grid"].parameters
 
 def threshold(train: Sequence[EventSequence]) -> float:
     rule = metrics()["threshold"].parameters
-    longest = max(np.diff(each.times).max(initial=0.0) for each in train)
+    longest = Contexts.before_targets(train).targets()[0].max(initial=0.0)
     if not longest:
         raise InputError("the training data hold no wait to set the threshold c from; give --c")
     steps = np.ceil((longest - rule["allowance"]) * rule["steps_per_unit"])

@@ -50,7 +50,7 @@ def block_size(law: Law, draws: int) -> int:
 
 @dataclass(frozen=True, eq=False)
 class Forecast:
-    """`waits` (R,) is where the spatial density is read; the hazard reaches `horizon` or there."""
+    """`waits` (R,) is where the spatial density is read; the table reaches `horizon` or there."""
 
     law: Law
     contexts: Contexts
@@ -76,10 +76,11 @@ class Forecast:
             vars(part)["cells"] = replace(self.cells, mass=self.cells.mass[rows])
         return part
 
-    def sample(self, n: int, rng: Generator, place_every_draw: bool) -> tuple[Floats, Floats]:
-        """Waits (R, n) and places (R, n, D), which are NaN where none can be drawn.
+    def sample(self, n: int, rng: Generator, for_scores: bool) -> tuple[Floats, Floats]:
+        """Waits (R, n) and points (R, n, W), which are NaN where none can be drawn.
 
-        With `place_every_draw`, a draw of no event gets a place given that an event occurs.
+        `for_scores`, a draw of no event gets a place given that an event occurs, and the kit draws
+        no marks.
         """
         law, shape = self.law, (len(self.waits), n)
         if law.has("own_sampler"):
@@ -90,15 +91,15 @@ class Forecast:
             places = np.full((*shape, law.space.width), np.nan)
             unplaced = np.ones(shape, dtype=bool)
         places[np.isinf(waits)] = np.nan
-        unplaced &= np.isfinite(waits) | place_every_draw
-        if unplaced.any() and law.has("compensator") and law.has("point_sampler"):
+        unplaced &= np.isfinite(waits) | for_scores
+        if unplaced.any() and law.has("compensator") and law.space.width:
             times = np.where(unplaced, waits, np.nan)
             if np.isinf(times).any():
                 again = self.table.quantile(rng.random(shape) * self.table.event_chance)
                 times = np.where(np.isinf(times), np.where(again > 0, again, np.nan), times)
-            if law.has("places"):
+            if law.has("place_sampler"):
                 self._place(times, places[..., : law.space.dimensions], rng)
-            if law.has("marks"):
+            if law.has("marks") and law.has("point_sampler") and not for_scores:
                 self._mark(times, places, rng)
         return waits, places
 
@@ -163,7 +164,7 @@ class Sampler:
 
     def sample_next(self, contexts: Contexts, n: int, rng: Generator) -> tuple[Floats, Floats]:
         forecast = Forecast(self.law, contexts, np.zeros(len(contexts)), 32 * self.law.gap)
-        return forecast.sample(n, rng, place_every_draw=False)
+        return forecast.sample(n, rng, for_scores=False)
 
     def rollout(
         self, contexts: Contexts, n: int, horizon: int, rng: Generator

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
 from stppcheck.reference_impl.batches import blocks, spread
 from stppcheck.reference_impl.law.queries import POINTS_A_CALL
 from stppcheck.spec.contract import Bools, Box, Contexts, EventSequence, Floats
+from stppcheck.spec.space import Space
 
 Intensity = Callable[[Contexts, Floats, Floats], Floats]
 _ORDERS = (6, 9, 12, 16, 24, 32, 48, 64, 96, 128, 192)
@@ -21,6 +23,31 @@ def tensor_points(box: Box, fractions: Floats) -> Floats:
 
 def cell_centres(box: Box, side: int) -> Floats:
     return tensor_points(box, (np.arange(side) + 0.5) / side)
+
+
+def cells_a_side(side: int, dimensions: int) -> int:
+    """A volume gets about as many cells in all as a square with this many a side."""
+    return side if dimensions < 3 else round(side ** (2 / 3))
+
+
+@lru_cache(maxsize=8)
+def cell_rule(space: Space, box: Box, side: int) -> tuple[Floats, Floats]:
+    """A point (side^D, D) of each cell of the box, and the size of the cell's part of the domain.
+
+    The point is the centre, unless a polygon's edge crosses the cell.
+    """
+    points = cell_centres(box, side)
+    sizes = space.contains(points) * area(box) / len(points)
+    if space.polygon is not None:
+        import shapely
+
+        half = np.diff(box)[:, 0] / side / 2
+        cells = shapely.box(*(points - half).T, *(points + half).T)
+        crossed = np.flatnonzero(shapely.overlaps(space.polygon, cells))
+        parts = shapely.intersection(space.polygon, cells[crossed])
+        points[crossed] = shapely.get_coordinates(shapely.point_on_surface(parts))
+        sizes[crossed] = shapely.area(parts)
+    return points, sizes
 
 
 def gauss_rule(order: int) -> tuple[Floats, Floats]:
@@ -75,8 +102,8 @@ def inside(box: Box, points: Floats) -> Bools:
     return np.asarray(((low <= points) & (points <= high)).all(axis=-1))
 
 
-def box_around(sequences: Sequence[EventSequence]) -> Box:
-    """The smallest box that holds every event; a side of no length is given the length 1."""
-    places = np.concatenate([each.locations for each in sequences])
+def box_around(sequences: Sequence[EventSequence], dimensions: int) -> Box:
+    """The smallest box that holds every place; a side of no length is given the length 1."""
+    places = np.concatenate([each.locations[:, :dimensions] for each in sequences])
     sides = zip(places.min(axis=0).tolist(), places.max(axis=0).tolist(), strict=True)
     return tuple((low, high) if high > low else (low - 0.5, high + 0.5) for low, high in sides)

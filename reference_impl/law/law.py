@@ -68,6 +68,8 @@ class Law:
         if needs.met_by(self.has):
             return None
         missing = [name for name in needs.alternatives[0] if not self.has(name)]
+        # No method would help a model that forecasts another kind of event.
+        missing = [name for name in missing if name in self.facts] or missing
         return "needs " + "; and ".join(map(meaning, missing))
 
     def without(self, *names: str) -> Self:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from stppcheck.reference_impl.batches import batches
-from stppcheck.spec.contract import Bools, Contexts, EventSequence, Floats
+from stppcheck.spec.contract import Bools, Contexts, Floats
 
 # Each path needs its own copy of its history, so memory is bounded in events and not in paths.
 EVENTS_AT_ONCE = 2**21
@@ -19,19 +19,19 @@ class Sampler(Protocol):
 def chain(
     preset: Sampler, contexts: Contexts, n: int, horizon: int, rng: Generator
 ) -> tuple[Floats, Floats]:
-    """Waits (R, n, H) and locations (R, n, H, D), each event drawn given all before it.
+    """Waits (R, n, H) and points (R, n, H, W), each event drawn given all before it.
 
-    A path stops at a draw that is not an event; `+inf` waits and NaN locations follow it.
+    A path stops at a draw that is not an event; `+inf` waits and NaN points follow it.
     """
     first_waits, first_places = preset.sample_next(contexts, n, rng)
     waits = np.full((first_waits.size, horizon), np.inf)
     places = np.full((*waits.shape, first_places.shape[-1]), np.nan)
-    waits[:, 0], places[:, 0] = first_waits.ravel(), first_places.reshape(len(waits), -1)
+    waits[:, 0], places[:, 0] = first_waits.ravel(), first_places.reshape(places[:, 0].shape)
     paths = contexts.take(np.repeat(np.arange(len(contexts)), n))
     if horizon > 1:
         for rows in batches(paths.last + horizon, EVENTS_AT_ONCE):
             _continue(preset, paths.take(rows), waits[rows], places[rows], rng)
-    return waits.reshape(-1, n, horizon), places.reshape(-1, n, *places.shape[1:])
+    return waits.reshape(-1, n, horizon), places.reshape(len(contexts), n, *places.shape[1:])
 
 
 def is_event(waits: Floats, places: Floats) -> Bools:
@@ -60,7 +60,7 @@ def _continue(
         locations[new] = places[live, step]
         spans = map(slice, begin[live].tolist(), (new + 1).tolist())
         grown = [
-            EventSequence(times[span], locations[span], source=histories[path].source)
+            histories[path].with_events(times[span], locations[span])
             for path, span in zip(live.tolist(), spans, strict=True)
         ]
         contexts = Contexts(grown, np.arange(len(live)), new - begin[live])

@@ -28,7 +28,7 @@
       parameters:
         together:  # the groups of arrays that each writer stores whole, or not at all
           ours:
-            - [seq, wait, x, "y"]
+            - [seq, wait]
             - &temporal [crps_exact, pit_exact, pit_grid, lambda_grid_at_y, surv_at_c, surv_at_taumax]
           seahorse:
             - [d_lambda, log_lambda, log_ps]
@@ -66,7 +66,8 @@
 - id: per-context
   title: Scores of each target
   description: >-
-    One row for every event but the first of each sequence, ordered by sequence and then by target.
+    One row for every event but the first of each sequence and those before its window, ordered by
+    sequence and then by target.
     A Seahorse run of rollouts alone leaves the archive empty.
   file: per_context.npz
   encoding: npz
@@ -76,10 +77,17 @@
     - {name: target, dtype: int, shape: [N], required: true, minimum: 1, meaning: The event's index in its sequence.}
     - {name: defined, dtype: bool, shape: [N], required: true, meaning: The model has enough history to score it.}
     - {name: sampled, dtype: bool, shape: [N], meaning: Draws were made for it.}
+    - {name: event, dtype: int, shape: [N], minimum: 1, meaning: The event's index in the whole test file.}
+    - {name: time, dtype: float, shape: [N], meaning: The event's time.}
     - {name: wait, dtype: float, shape: [N], minimum: 0, meaning: The observed wait.}
     - {name: x, dtype: float, shape: [N], meaning: The observed first coordinate.}
     - {name: "y", dtype: float, shape: [N], meaning: The observed second coordinate.}
+    - {name: z, dtype: float, shape: [N], meaning: The observed third coordinate.}
+    - {name: mark_*, dtype: float, shape: [N], nan: true, meaning: "Each numeric mark of the data, whether the model reads it or not."}
     - &score {name: nll_v1, dtype: float, shape: [N], nan: true, only_where: defined, meaning: The NLL in raw units.}
+    - {<<: *score, name: nll_time, meaning: Its part for the wait.}
+    - {<<: *score, name: nll_place, meaning: Its part for the place given the wait.}
+    - {<<: *score, name: nll_mark, meaning: Its part for the marks given both.}
     - {<<: *score, name: nll_pkg, meaning: "The NLL by a second route, on the first sequences."}
     - {<<: *score, name: log_lambda, meaning: The log of the joint intensity at the event.}
     - {<<: *score, name: log_lambda_ground, meaning: The log of the ground intensity.}
@@ -99,6 +107,7 @@
     - &rank {<<: *drawn, name: smp_t_pit_rand, minimum: 0, maximum: 1, meaning: The randomised rank of the wait.}
     - {<<: *rank, name: smp_s_pit_x, meaning: The randomised rank of the first coordinate.}
     - {<<: *rank, name: smp_s_pit_y, meaning: The randomised rank of the second coordinate.}
+    - {<<: *rank, name: smp_s_pit_z, meaning: The randomised rank of the third coordinate.}
     - {<<: *rank, name: smp_s_hpd_cond, meaning: The randomised rank of the location's density.}
     - {<<: *rank, name: smp_frac_invalid_time, meaning: The share of invalid waits among the draws.}
     - {<<: *rank, name: smp_legacy_frac_pit, meaning: The share of drawn waits below the observed one.}

@@ -102,7 +102,7 @@
   estimator: >-
     Exactly uniform under calibration, for any K. On a box with no sampler, the draws and the
     observation both use the density that is constant on each of 128 × 128 cells.
-  needs: [[place_sampler, spatial_density], [sample_space, exact_likelihood, ground]]
+  needs: [[places, place_sampler, spatial_density], [sample_space, exact_likelihood, ground]]
   section: samples
   comparable_when: [data, targets, no_lost_rows]
   citation: &multivariate >-
@@ -127,7 +127,7 @@
     conditional on that box. It has `cells` a side, or reuses the finer grid of a model that is
     sampled by cells. A mass far from the true one means that the cells are too coarse. It is not
     computed for flows unless asked for by name.
-  needs: [[spatial_density]]
+  needs: [[places, spatial_density]]
   section: calibration
   comparable_when: [data, targets, grid]
   citation: *multivariate
@@ -140,7 +140,7 @@
   direction: lower
   target_set: *sampled
   estimator: Unbiased for every K. It uses the draws of hpd_rank_pit.
-  needs: [[place_sampler]]
+  needs: [[places, place_sampler]]
   section: samples
   comparable_when: [data, units, targets, no_lost_rows]
   citation: *multivariate

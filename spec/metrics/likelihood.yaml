@@ -72,8 +72,8 @@
   units: nats per event, in raw time
   direction: lower
   target_set: *defined
-  estimator: From the ground intensity and its integral, for any model, factorised or not.
-  needs: [[ground]]
+  estimator: From the ground intensity and the compensator, or else the NLL less its other parts.
+  needs: [[time_part]]
   section: nll
   profiles: *core
   comparable_when: [data, units, targets, tier]
@@ -81,15 +81,32 @@
 
 - id: spatial_nll
   title: Negative log-likelihood of the places, given the times
-  definition: The mean of −log p(s_{k+1} | t_{k+1}, H_k). With temporal_nll it adds up to test_nll.
+  definition: >-
+    The mean of −log p(s_{k+1} | t_{k+1}, H_k). With temporal_nll and mark_nll it adds up to
+    test_nll.
   units: nats per event, in raw space
   direction: lower
   target_set: *defined
-  estimator: The spatial density, or else the NLL less its temporal part.
-  needs: [[spatial_density], [likelihood, ground]]
+  estimator: The spatial density, or else the NLL less its other parts.
+  needs: [[places, place_part]]
   section: nll
   profiles: *core
   comparable_when: [data, units, targets, tier, dimension]
+  citation: *point_processes
+
+- id: mark_nll
+  title: Negative log-likelihood of the marks, given the times and places
+  definition: >-
+    The mean of −log p(m_{k+1} | t_{k+1}, s_{k+1}, H_k), of all forecast marks m together. A
+    category has a probability, and an interval mark a density.
+  units: nats per event, in the marks' raw units
+  direction: lower
+  target_set: *defined
+  estimator: The density of the marks, or else the NLL less its other parts.
+  needs: [[marks, mark_part]]
+  section: nll
+  profiles: *core
+  comparable_when: [data, units, targets, tier, space]
   citation: *point_processes
 
 - id: train_test_nll_gap
@@ -133,7 +150,7 @@
   estimator: >-
     framework_approx: it depends on K, and is neither a likelihood nor a bound on one. The samples
     section reports it for models that have no exact likelihood.
-  needs: [[event_sampler]]
+  needs: [[event_sampler, no_marks]]
   section: samples
   profiles: [predictive, full]
   comparable_when: [data, units, targets, no_lost_rows, draws, estimator, space]

@@ -50,7 +50,7 @@
   estimator: >-
     Unbiased for every K. A model on a box has no mass outside it, which helps it wherever the data
     lie inside.
-  needs: [[event_sampler]]
+  needs: [[places, next_place_sampler]]
   section: samples
   profiles: *profiles
   comparable_when: [data, units, targets, no_lost_rows]
@@ -74,7 +74,7 @@
   direction: lower
   target_set: *sampled
   estimator: Each rank is exactly uniform under calibration, for every K.
-  needs: [[event_sampler]]
+  needs: [[places, next_place_sampler]]
   section: samples
   profiles: *profiles
   comparable_when: [data, targets, no_lost_rows]
@@ -118,7 +118,7 @@
   direction: lower
   target_set: *sampled
   estimator: *point
-  needs: [[event_sampler]]
+  needs: [[places, next_place_sampler]]
   section: samples
   profiles: *profiles
   comparable_when: [data, units, targets, no_lost_rows, draws]
@@ -131,7 +131,7 @@
   direction: lower
   target_set: *sampled
   estimator: *point
-  needs: [[event_sampler]]
+  needs: [[places, next_place_sampler]]
   section: samples
   profiles: *profiles
   comparable_when: [data, units, targets, no_lost_rows, draws]

@@ -13,7 +13,7 @@
     In each sequence of n events, the starts k = 49, 89, 129, … with k + H < n − 1. They begin at
     min_history − 1 if that is later.
   estimator: &valid Unbiased for every M while all paths are valid. Invalid paths are left out.
-  needs: &needs [[event_sampler]]
+  needs: &needs [[path_sampler]]
   section: rollout
   profiles: &autoregressive [autoregressive, full]
   comparable_when: [data, units, targets, valid_paths]
@@ -37,7 +37,7 @@
   direction: lower
   target_set: *starts
   estimator: *valid
-  needs: *needs
+  needs: [[places, path_sampler]]
   section: rollout
   profiles: *autoregressive
   comparable_when: [data, units, targets, valid_paths]
@@ -132,7 +132,7 @@
   direction: lower
   target_set: *compared
   estimator: *dependent
-  needs: *needs
+  needs: [[places, path_sampler]]
   section: rollout
   profiles: *generative
   comparable_when: [data, units, targets, valid_paths, draws]
@@ -165,7 +165,7 @@
   direction: lower
   target_set: *compared
   estimator: *ripley
-  needs: *needs
+  needs: [[places, path_sampler]]
   section: rollout
   profiles: *generative
   comparable_when: [data, units, targets, valid_paths]

@@ -12,7 +12,7 @@
     In each sequence, 50 equally spaced times strictly between event min_history − 1 and the last
     event; the centres of 32 × 32 cells of the truth's box, or else of the box around the test data.
   estimator: A slice in which either surface is flat has no correlation. It is lost, and counted.
-  needs: &needs [[intensity]]
+  needs: &needs [[places, surface]]
   section: intensity
   profiles: &profiles [surface, full]
   comparable_when: [data, units, truth, grid]

@@ -1,6 +1,7 @@
 """The rows of `per_context.npz` against each other, and against the test data."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,29 +17,40 @@ from stppcheck.spec.metric import metrics
 from stppcheck.spec.tolerance import Tolerance, tolerance
 
 
-def targets_in_order(rows: File, sequence: str, target: str) -> Iterator[Finding]:
-    """Sequences never go back, and within each the targets run 1, 2, 3 and so on."""
+def targets_in_order(
+    rows: File, sequence: str, target: str, with_history: bool = False
+) -> Iterator[Finding]:
+    """Sequences never go back, and within each the targets run 1, 2, 3 and so on.
+
+    `with_history`, they may start later.
+    """
     numbers = rows.content[sequence]
     falls = np.diff(numbers, prepend=numbers[:1]) < 0
     yield from rows.reject_rows(sequence, falls, "is out of order", "broken-index", EVERYTHING)
     if not falls.any():
-        expected = np.arange(len(numbers)) - np.searchsorted(numbers, numbers) + 1
+        start = np.searchsorted(numbers, numbers)
+        first = rows.content[target][start] if with_history else 1
         message = "does not count each target once"
+        expected = np.arange(len(numbers)) - start + first
         yield from rows.expect_rows(target, expected, message, "broken-index", EVERYTHING)
 
 
-def sequence_lengths(folder: Folder) -> dict[int, int]:
-    """The number of events in each sequence that has a target, if the rows are at hand."""
+def target_ranges(folder: Folder) -> dict[int, range]:
+    """The targets of each sequence that has one, if the rows are at hand. Each stops at its end."""
     rows = folder.get("per-context")
-    numbers, counts = np.unique(rows.content.get("seq", []) if rows else [], return_counts=True)
-    return dict(zip(numbers.tolist(), (counts + 1).tolist(), strict=True))
+    if not (rows and rows.content):
+        return {}
+    numbers, start, counts = np.unique(rows.content["seq"], return_index=True, return_counts=True)
+    firsts = rows.content["target"][start]
+    ranges = map(range, firsts.tolist(), (firsts + counts).tolist())
+    return dict(zip(numbers.tolist(), ranges, strict=True))
 
 
 def index(summary: File, folder: Folder) -> Outcomes:
     rows = folder["per-context"]
     if not rows.content:
         return
-    yield from targets_in_order(rows, "seq", "target")
+    yield from targets_in_order(rows, "seq", "target", bool(summary.at("events", "history")))
     defined = rows.content["target"] >= summary.at("adapter", "min_history")
     message = "is not `target` ≥ `min_history`"
     yield from rows.expect_rows("defined", defined, message, "broken-index", EVERYTHING)
@@ -49,9 +61,17 @@ def index(summary: File, folder: Folder) -> Outcomes:
         yield from rows.expect_rows("sampled", sampled, message, "broken-index", involves)
     if is_ours(summary):
         size, most = summary.at("data", "test"), summary.at("data", "max_seqs")
+        counts = summary.at("events") or {"history": 0, "first": size["n_sequences"]}
+        watched, message = (
+            len(defined) + counts["first"],
+            "is not the rows and the events that have none",
+        )
+        if "watched" in counts:
+            yield from summary.expect(
+                ("events", "watched"), watched, message, "broken-index", EVERYTHING
+            )
         if most is None or most >= size["n_sequences"]:
-            events = {"n_events": len(defined) + size["n_sequences"]}
-            message = "is not one event a row and one more a sequence"
+            events = {"n_events": watched + counts["history"]}
             yield from summary.expect(("data", "test"), events, message, "broken-index", EVERYTHING)
         else:
             yield summary.unchecked("the sequences after `max_seqs`, which were not scored")
@@ -65,9 +85,10 @@ def rows(summary: File, folder: Folder, together: dict[str, list[list[str]]]) ->
             message = "the array is missing, though those written with it are here"
             yield file.finding("schema-violation", absent[0], message, involves=absent)
     yield from _sum(file, "d_lambda", "nll_v1", "log_lambda", "NLL is not ΔΛ − log λ")
-    yield from _sum(
-        file, "log_lambda", "log_lambda_ground", "log_ps", "log λ is not log λ_g + log p"
-    )
+    if not summary.at("space", "marks"):
+        yield from _sum(
+            file, "log_lambda", "log_lambda_ground", "log_ps", "log λ is not log λ_g + log p"
+        )
     yield from pit_rows(file, "pit_exact", "d_lambda")
     yield from pit_rows(file, "pit_grid", "lambda_grid_at_y")
     for name in ("crps_exact", "smp_t_crps_fair"):
@@ -116,6 +137,8 @@ def data(summary: File, folder: Folder) -> Outcomes:
         )
     if not file.content:
         return
+    if summary.at("format_version") != 2:  # Earlier writers knew no windows.
+        sequences = [replace(each, window=None) for each in sequences]
     contexts = Contexts.before_targets(sequences)
     if not np.array_equal(file.content["seq"], contexts.row):
         stored, due = (_size(each) for each in (file.content["seq"], contexts.row))
@@ -126,7 +149,8 @@ def data(summary: File, folder: Folder) -> Outcomes:
         yield file.finding("data-mismatch", "seq", message, stored, due, ["data"])
         return
     waits, locations = contexts.targets()
-    for name, expected in {"wait": waits, "x": locations[:, 0], "y": locations[:, 1]}.items():
+    observed = {"target": contexts.last + 1, "time": contexts.events(1)[0], "wait": waits}
+    for name, expected in (observed | dict(zip("xyz", locations.T, strict=False))).items():
         if name in file.content:
             yield from file.expect_rows(name, expected, message, "data-mismatch", ["data"])
 

@@ -97,7 +97,7 @@ def values(report: File, folder: Folder) -> Outcomes:
     without_rows = []
     for name, entry in entries(report).items():
         if entry["available"] and name in files:
-            yield from _row_count(files[name], name, manifest)
+            yield from _row_count(files[name], name, folder)
             yield from _value(report, name, files[name].content["values"], manifest)
         elif entry["available"]:
             without_rows.append(name)
@@ -112,10 +112,10 @@ def values(report: File, folder: Folder) -> Outcomes:
         yield report.unchecked(f"the values that have no stored rows: {', '.join(without_rows)}")
 
 
-def _row_count(rows: File, name: str, manifest: File | None) -> Iterator[Finding]:
-    if manifest:
+def _row_count(rows: File, name: str, folder: Folder) -> Iterator[Finding]:
+    if manifest := folder.get("metrics-manifest"):
         sequences, count = manifest.at("data", "n_sequences"), len(rows.content["values"])
-        targets = manifest.at("data", "n_events") - sequences
+        targets = manifest.at("data", "n_targets") or manifest.at("data", "n_events") - sequences
         if count not in (targets, sequences):
             message = "does not have a row for each target that the manifest counts"
             yield rows.finding("broken-index", "values", message, count, targets, [name, "data"])

@@ -16,7 +16,7 @@ _COUNTS = ("n", "n_infinite", "n_lost")
 _ARRAYS_BEHIND = {
     "mean_seq_nll": ["nll_v1"],
     "temporal_pit": ["smp_t_pit_rand"],
-    "spatial_pit": ["smp_s_pit_x", "smp_s_pit_y"],
+    "spatial_pit": ["smp_s_pit_x", "smp_s_pit_y", "smp_s_pit_z"],
 }
 
 
@@ -55,13 +55,12 @@ def read_off(report: File, folder: Folder) -> Outcomes:
 
 def _scores(columns: Columns) -> dict[str, tuple[Floats, list[str]]]:
     """The rows of each metric that follow from these arrays, and the arrays that they use."""
-    copies = profiles.SAMPLE_ARRAYS | {"test_nll": "nll_v1"}
+    copies = profiles.SAMPLE_ARRAYS | profiles.NLL_PARTS | {"test_nll": "nll_v1"}
     found = {name: (columns[each], [each]) for name, each in copies.items() if each in columns}
-    if "log_ps" in columns:
+    # Version 1 stores the terms of the NLL, and not its parts.
+    if "log_ps" in columns and "nll_place" not in columns:
         found["spatial_nll"] = -columns["log_ps"], ["log_ps"]
-    if "nll_time" in columns:
-        found["temporal_nll"] = columns["nll_time"], ["nll_time"]
-    elif {"d_lambda", "log_lambda_ground"} <= columns.keys():
+    if {"d_lambda", "log_lambda_ground"} <= columns.keys() and "nll_time" not in columns:
         compensator = columns["d_lambda"]
         scores = np.where(
             np.isposinf(compensator), np.inf, compensator - columns["log_lambda_ground"]

@@ -79,7 +79,7 @@ def mismatches(
                 yield summary.finding(
                     "summary-mismatch", place + keys, message, stored, value, involves
                 )
-        elif _is_due(summary, keys, [columns[name] for name in arrays]):
+        elif _is_due(summary, keys, [columns[name] for name in arrays if name in columns]):
             message = "is absent, though the rows give it"
             yield summary.finding("summary-mismatch", place + keys, message, None, value, involves)
     for keys in filterfalse(recomputed.__contains__, claimed):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from stppcheck.conformance.validation.agreement import is_finite
-from stppcheck.conformance.validation.checks.contexts import sequence_lengths
+from stppcheck.conformance.validation.checks.contexts import target_ranges
 from stppcheck.conformance.validation.checks.sections import (
     as_one_if_many,
     is_ours,
@@ -104,25 +104,34 @@ def intensity(summary: File, folder: Folder) -> Outcomes:
     expected = summarise("intensity", columns)
     if is_ours(summary):
         side, slices = summary.at("intensity", "grid"), summary.at("intensity", "slices")
-        expected["n_points"] = len(summary.at("intensity", "per_sequence")) * slices * side**2
+        expected["n_points"] = (
+            len(summary.at("intensity", "per_sequence"))
+            * slices
+            * side ** (summary.at("space", "dimensions") or 2)
+        )
     wrong = [
-        *_windows(summary, sequence_lengths(folder)),
+        *_windows(summary, target_ranges(folder)),
         *mismatches(summary, ("intensity",), "intensity", expected, columns),
     ]
     yield from (each.involving("intensity") for each in wrong)
     yield summary.unchecked("the pooled correlations of `intensity`: their grids are not stored")
 
 
-def _windows(summary: File, lengths: dict[int, int]) -> Iterator[Finding]:
+def _windows(summary: File, targets: dict[int, range]) -> Iterator[Finding]:
     """Each sequence has one row, whose window holds its events after the same first few."""
     rows = summary.at("intensity", "per_sequence")
-    if not (rows and lengths):
+    if not (rows and targets):
         return
-    skipped = summary.at("adapter", "min_history")
-    if is_ours(summary):  # the truth may need more history than the model
-        skipped = max(skipped, lengths.get(rows[-1]["seq"], 0) - rows[-1]["n_events_window"])
+    first = summary.at("adapter", "min_history")
+    if is_ours(summary):  # The truth may need more history than the model.
+        scored = [(targets.get(row["seq"], range(0)), row["n_events_window"]) for row in rows]
+        first = max([first, *(each.stop - n for each, n in scored if n < len(each))])
     counted = [(row["seq"], row["n_events_window"]) for row in rows if row["n_events_window"]]
-    due = [(seq, length - skipped) for seq, length in lengths.items() if length > skipped]
+    due = [
+        (seq, each.stop - max(first, each.start))
+        for seq, each in targets.items()
+        if each.stop > first
+    ]
     yield from _same_rows(summary, ("intensity", "per_sequence"), "seq, events", counted, due)
 
 
@@ -132,7 +141,7 @@ def rollout(summary: File, folder: Folder) -> Outcomes:
     rows = folder["rollout-rows"]
     columns = table(rows.content, "rollout", "seq")
     starts = [(row["k0"], row["seq"]) for row in rows.content]
-    due = _starts_due(summary, sequence_lengths(folder)) or sorted(set(starts))
+    due = _starts_due(summary, target_ranges(folder)) or sorted(set(starts))
     expected = summarise("rollout", columns) | {"start_indices": sorted({k0 for k0, _ in starts})}
     wrong = [
         *_same_rows(rows, (), "k0, seq", starts, due),
@@ -142,7 +151,7 @@ def rollout(summary: File, folder: Folder) -> Outcomes:
     yield from silent_losses(summary, "rollout", expected)
 
 
-def _starts_due(summary: File, lengths: dict[int, int]) -> list[tuple[int, int]]:
+def _starts_due(summary: File, targets: dict[int, range]) -> list[tuple[int, int]]:
     """Ours start in each sequence as far as it goes; Seahorse's stop with the shortest."""
     from stppcheck.reference_impl.evaluation.rollouts import start_indices
 
@@ -150,10 +159,13 @@ def _starts_due(summary: File, lengths: dict[int, int]) -> list[tuple[int, int]]
     first = int(max(config["first"], summary.at("adapter", "min_history")))
     stride, horizon = int(config["stride"]), int(config["H"])
     if is_ours(summary):
-        starts = {seq: start_indices(n, first, stride, horizon) for seq, n in lengths.items()}
+        starts = {
+            seq: start_indices(each.stop, max(first, each.start), stride, horizon)
+            for seq, each in targets.items()
+        }
     else:
-        end = min(lengths.values(), default=0) - 1 - horizon
-        starts = dict.fromkeys(lengths, np.arange(first - 1, end, stride))
+        end = min((each.stop for each in targets.values()), default=0) - 1 - horizon
+        starts = dict.fromkeys(targets, np.arange(first - 1, end, stride))
     return sorted((k0, seq) for seq, each in starts.items() for k0 in each.tolist())
 
 
