@@ -114,7 +114,8 @@ def _disagreements(law: Law, rows: Columns, summary: Mapping[str, Any]) -> Itera
         if abs(check["mean_difference"]) > STANDARD_ERRORS * check["standard_error"] + slack:
             yield (
                 f"The sample CRPS differs from the exact one by {check['mean_difference']:.2g} ± "
-                f"{check['standard_error']:.1g}, so the sampler and the compensator disagree; {ADVICE}."
+                f"{check['standard_error']:.1g}, so the sampler and the compensator disagree; "
+                f"{ADVICE}."
             )
     for integral, error in law.errors.items():
         if error > max(10 * law.accuracy, WORTH_SAYING):

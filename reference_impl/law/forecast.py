@@ -124,7 +124,7 @@ class Forecast:
         return None
 
     def _mark(self, waits: Floats, points: Floats, rng: Generator) -> None:
-        """Draws categories into `points` at each finite one of the waits (R, n), given the place."""
+        """Draws categories, given the place, into `points` at each finite wait (R, n)."""
         space = self.law.space
         rows, columns = np.nonzero(np.isfinite(waits))
         for part in blocks(len(rows), len(space.categories), SIZES["blocks"]["draws"]):
