@@ -72,7 +72,7 @@ class _Problem:
     """
 
     def __init__(self, data: Watched, types: Ints, chances: Floats, rng: Generator) -> None:
-        self.chances, count = chances, len(types)
+        self.chances, self.rate, count = chances, data.rate, len(types)
         # Sorted by sequence, type and time, each type's events in a sequence form a run.
         order = np.lexsort((types, data.owner))
         goes_on = (np.diff(types[order]) == 0) & (np.diff(data.owner[order]) == 0)
@@ -133,12 +133,14 @@ class _Problem:
         children = terms.sum(axis=1) + np.finfo(np.float64).eps
         counts = np.bincount(self.cell, terms.sum(axis=0), size**2).reshape(size, size)
         exposures = np.bincount(self.types, weights @ masses, size)
-        # K pseudo-parents of each type have the average offspring, and there is one more
-        # immigrant. Otherwise a pair of types seen once is certain, and one never seen impossible.
+        # K pseudo-parents of each type have the average offspring. Otherwise a pair of types that
+        # was seen once is certain, and one that was never seen is impossible.
         average = self.chances * children.sum() / (exposures.sum() + size)
         branching = (counts + size * average) / (exposures + size)[:, None]
-        rates = (immigrants + self.chances) / watched
-        rates *= max(immigrants.sum(), 1) / (immigrants.sum() + 1)
+        # A type's background is its rate in all the data, times the share of immigrants among its
+        # targets and one average target.
+        seen = np.bincount(self.target_types, minlength=size)
+        rates = self.rate * self.chances * (immigrants + immigrants.sum() / seen.sum()) / (seen + 1)
 
         censored = self.share * weights * ((self.late * late - self.early * early) @ offspring)
         delays = (terms * mean_ages).sum(axis=1) + censored

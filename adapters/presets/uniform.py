@@ -149,9 +149,10 @@ def _distribution(mark: Mark, fitted: tuple[float, ...] | None) -> Distribution:
 
 def _estimate(mark: Mark, values: Floats, train: Sequence[EventSequence]) -> tuple[float, ...]:
     if mark.classes:
-        # One more event, shared among the classes, keeps a class that was not seen possible.
         counts = np.bincount(values.astype(np.int64), minlength=mark.classes)
-        return tuple(((counts + 1 / mark.classes) / (counts.sum() + 1)).tolist())
+        # As Good and Turing reckon, classes that were seen once tell how much is yet unseen.
+        unseen = 1 + (counts == 1).sum()
+        return tuple(((counts + unseen / mark.classes) / (counts.sum() + unseen)).tolist())
     law = GutenbergRichter.fitted(train) if mark.name == "magnitude" else None
     if law and law.interval == mark.declaration:
         return astuple(law)

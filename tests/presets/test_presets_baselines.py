@@ -167,6 +167,16 @@ def test_units_and_origin_only_shift_the_score():
     assert scores[1] == pytest.approx(scores[0] - np.log(3600), abs=1e-6)
 
 
+def test_a_subsample_that_misses_most_types_does_not_forget_them(monkeypatch):
+    monkeypatch.setattr(multivariate_fit, "MAX_PAIRS", 20_000)
+    rng = np.random.default_rng(0)
+    train, test = (
+        [events(np.cumsum(rng.exponential(size=10_000)), type=rng.integers(100, size=10_000))]
+        for _ in range(2)
+    )
+    assert mean_score(load_preset("multivariate", train), test) > -1 - np.log(100) - 0.1
+
+
 def test_with_many_rare_types_multivariate_still_beats_uniform():
     data = simulate(Multivariate.with_types(300), [0], [60] * 80)
     data[0].marks["type"][0] = 299
