@@ -178,6 +178,15 @@ def test_given_parameters_are_held_and_saved(tmp_path):
     assert gain(Etas().load(tmp_path), model, data) == 0
 
 
+def test_given_parameters_take_the_recorded_region_and_nothing_else_from_the_test_data():
+    data = catalogue(300)
+    alone = load_preset(Etas.from_params(STORED), scored=[data]).adapter
+    assert gain(alone, load_preset(Etas.from_params(STORED), [data[:30]]).adapter, data) == 0
+    alone = load_preset(Etas.from_params(STORED), scored=[replace(data, source=Source())]).adapter
+    with pytest.raises(InputError, match="lacks its region: give --train"):
+        alone.log_prob([data])
+
+
 @pytest.mark.parametrize("dimensions", [0, 2])
 def test_without_a_region_or_a_cut_every_score_is_finite(dimensions):
     data = catalogue(600)

@@ -69,6 +69,7 @@ class Etas:
             given[name] = _checked(name, given[name])
         vars(self).update(DEFAULTS | given)
         self.sides = tuple(map(tuple, self.sides))
+        self._unconfirmed: list[str] = []
         self._background: Distribution = Plateau(self.sides)
         if self.region is not None:
             self._background = UniformPolygon(Space.declared(2, self.region).polygon)
@@ -105,7 +106,10 @@ class Etas:
         return {name: getattr(self, name) for name in names + ["below"] * bool(self.below)}
 
     @cached_property
-    def examples(self) -> list[EventSequence]:
+    def examples(self) -> list[EventSequence] | None:
+        """None if only the background is left to find, which examples must not decide."""
+        if not self._free and not {"region", "sides"} & {*self.held}:
+            return None
         model: Any = Etas(**{name: getattr(self, name) for name in DEFAULTS})
         place = model._background.draw(np.zeros(1, dtype=np.int64), np.random.default_rng(0))[0]
         return simulate(model, [*place, *[model.cut] * len(self.marks)])
@@ -122,12 +126,17 @@ class Etas:
         found |= asdict(law) if law else {name: DEFAULTS[name] for name in MAGNITUDE_LAW}
         vars(self).update({name: each for name, each in found.items() if name not in self.held})
         self.__post_init__()
+        # This may be the test data, so what was estimated counts only once `fit` has confirmed it.
+        has_background = self.region or "sides" in self.held or not self.dimensions
+        estimated = ["region"] * (not has_background) + ["b", "cut"] * bool(self.marks)
+        self._unconfirmed = [name for name in estimated if name not in self.held]
 
     def fit(self, train: Sequence[EventSequence], rng: Generator) -> None:
-        from stppcheck.adapters.presets.etas.fitting import NAMES, Likelihood, maximise
+        from stppcheck.adapters.presets.etas.fitting import Likelihood, maximise
 
         self.declare(train)
-        if not (free := (self.parameters.keys() & NAMES) - set(self.held)):
+        self._unconfirmed = []
+        if not self._free:
             return
         data = Watched.of(train, self.dimensions, self.marks)
         if not (data.scored.any() and data.duration > 0):
@@ -135,7 +144,7 @@ class Etas:
         places = data.points[:, : self.dimensions]
         log_background = self._background.log_density(places[None])[0]
         likelihood = Likelihood(data, places, self._excess(data.points), log_background)
-        vars(self).update(maximise(likelihood, self.b * np.log(10), vars(self), free))
+        vars(self).update(maximise(likelihood, self.b * np.log(10), vars(self), self._free))
 
     def ground_intensity(self, contexts: Contexts, tau: Floats) -> Floats:
         events, first, last = self._histories(contexts)
@@ -196,6 +205,11 @@ class Etas:
         return type(self)(**json.loads((Path(directory) / PARAMETERS_FILE).read_bytes()))
 
     @property
+    def _free(self) -> set[str]:
+        """What the search has to find."""
+        return self.parameters.keys() - {*MAGNITUDE_LAW, *self.held}
+
+    @property
     def _magnitudes(self) -> GutenbergRichter | None:
         if self.cut is None:
             return None
@@ -208,6 +222,9 @@ class Etas:
         return np.clip(points[..., -1] - law.cut, -law.bin / 2, RAREST / law.beta)
 
     def _events(self, times: Floats, points: Floats) -> Triggering:
+        if self._unconfirmed:
+            lacking = " and ".join(self._unconfirmed)
+            raise InputError(f"ETAS lacks its {lacking}: give --train, or tell Etas(...) that too")
         kernel = Kernel(*(getattr(self, name) for name in Kernel._fields))
         return Triggering(kernel, times, points[:, : self.dimensions], self._excess(points))
 
