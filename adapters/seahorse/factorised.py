@@ -10,6 +10,7 @@ import numpy as np
 from stppcheck.adapters.seahorse.formulas import Formulas, OwnIntensity
 from stppcheck.adapters.seahorse.next_event import NextEvent, NextWait
 from stppcheck.adapters.seahorse.run import SavedRun, Units, array, seeded
+from stppcheck.adapters.seahorse.shortcuts import encode_copies_once
 from stppcheck.adapters.seahorse.temporal import ages_of, next_wait, positive
 from stppcheck.spec.contract import Contexts, EventSequence, Floats
 
@@ -67,6 +68,8 @@ class Factorised(Formulas, OwnIntensity):
         self.spatial = self.model.event_model.spatial_model
         if transform := self.model.state_model._input_transform_spec:
             self.units = Units.standardised(transform)
+        if hasattr(process, "_encode"):
+            encode_copies_once(process)
         self.defective = type(process).__name__ == "RMTPPTemporalProcess"
         if type(process).__name__ == "THPTemporalProcess":
             self.nll_kind, self.defective = "numerical_quadrature", bool(process.beta < 0)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,8 @@ REGISTER = (
 )
 # Rows that go through a network together, few enough to stay in the processor's cache.
 INPUTS = 4096
+# Histories whose encoding is kept between calls.
+ENCODED = 50_000
 # Pairs of events in one forward pass: attention and kernel sums take memory for each pair.
 PAIRS = 1 << 20
 
@@ -69,13 +71,14 @@ class Units:
 
 @dataclass(frozen=True)
 class SavedRun:
-    """It has what Seahorse's helpers ask of a runner: all but `device`, `files` and `units`."""
+    """Seahorse's helpers take it for a runner."""
 
     model: Any
     config: Any
     norm_stats: dict[str, Any]
     device: torch.device
     files: tuple[Path, ...]
+    _encoded: dict[int, Floats] = field(default_factory=dict)
 
     @classmethod
     def read(cls, directory: Path, device: torch.device) -> SavedRun:
@@ -124,6 +127,18 @@ class SavedRun:
         """The coordinates in which the model takes its input. It may then change them itself."""
         return Units.standardised(self.norm_stats) if self.norm_stats.get("normalize") else Units()
 
+    def encoded(self, histories: Iterable[Floats], encode: Callable[[Ints], Floats]) -> Floats:
+        """A row for each history. `encode` is given the indices of those not seen lately."""
+        keys, known = [hash(each.tobytes()) for each in histories], self._encoded
+        if len(known) > ENCODED:
+            known.clear()
+        if new := {key: index for index, key in enumerate(keys) if key not in known}:
+            known.update(zip(new, encode(np.array(list(new.values()))), strict=True))
+        return np.array([known[key] for key in keys])
+
+    def recalled(self, history: Floats) -> Floats | None:
+        return self._encoded.get(hash(history.tobytes()))
+
     def tensor(self, values: Any) -> Tensor:
         return torch.from_numpy(np.array(values, dtype=np.float32)).to(self.device)
 
@@ -136,14 +151,17 @@ class SavedRun:
         times, locations = np.zeros(real.shape), np.zeros((*real.shape, 2), dtype=np.float32)
         raw = np.concatenate([each.times for each in sequences])
         times[real] = (raw - self.units.epoch) / self.units.duration
-        locations[real] = np.concatenate([each.locations for each in sequences])
+        places = np.concatenate([each.locations for each in sequences])
+        if self.units != Units():
+            places = self.units.native(places.astype(np.float32).astype(np.float64))
+        locations[real] = places
         tied = real[:, 1:] & (np.diff(times.astype(np.float32)) <= 0)
         for row in np.flatnonzero(tied.any(axis=1)):
             events = row, slice(lengths[row])
             times[events] = _strict_float32_times(times[events], context="the sequence")
         batch = {
             "times": self.tensor(times),
-            "locations": self.tensor(self.units.native(locations.astype(np.float64))),
+            "locations": self.tensor(locations),
             "lengths": torch.tensor(lengths, device=self.device),
         }
         if marked:

@@ -27,6 +27,17 @@ def pad_at_once(events: Any) -> None:
     events._pad_by_sequence = pad
 
 
+def encode_copies_once(process: Any) -> None:
+    """`intensity` gives a neural temporal process a copy of the history for each point."""
+
+    def encode(times: Tensor, lengths: Tensor) -> tuple[Tensor, ...]:
+        count = 1 if times.stride(0) == 0 and (lengths == lengths[0]).all() else len(times)
+        outputs = type(process)._encode(process, times[:count], lengths[:count])
+        return tuple(each.expand(len(times), *each.shape[1:]) for each in outputs)
+
+    process._encode = encode
+
+
 def run_distinct_inputs_once(network: Any) -> None:
     """AutoSTPP gives its one-dimensional networks the same input for many windows and points."""
 

@@ -11,7 +11,7 @@ from torch.nn.functional import softplus
 
 from stppcheck.adapters.seahorse.next_event import NextWait
 from stppcheck.adapters.seahorse.run import SavedRun, array, longest_first
-from stppcheck.spec.contract import Contexts, Floats
+from stppcheck.spec.contract import Contexts, Floats, Ints
 
 
 def positive(parameter: torch.Tensor) -> float:
@@ -90,14 +90,27 @@ def ages_of(times: Floats, contexts: Contexts) -> Floats:
 
 def _hidden(run: SavedRun, times: Floats, contexts: Contexts) -> torch.Tensor:
     """A neural process's state after each context."""
-    process, row, last = run.model.event_model.temporal_model, contexts.row, contexts.last
-    lengths = np.array([len(each) for each in contexts.sequences])
-    hidden = torch.empty(len(row), process.hidden_size, device=run.device)
-    for batch in longest_first(lengths, attention=not hasattr(process, "gru")):
-        padded = run.tensor(times[batch, : lengths[batch[0]]])
-        states, _ = process._encode(padded, torch.tensor(lengths[batch], device=run.device))
-        place = np.full(len(times), -1)
-        place[batch] = np.arange(len(batch))
-        here = np.flatnonzero(place[row] >= 0)
-        hidden[here] = states[place[row[here]], last[here] + 1]
-    return hidden
+    process = run.model.event_model.temporal_model
+    ends = zip(contexts.row.tolist(), contexts.last.tolist(), strict=True)
+    histories = [times[row, : last + 1] for row, last in ends]
+
+    def encode(new: Ints) -> Floats:
+        before = [run.recalled(histories[k][:-1]) for k in new] if hasattr(process, "gru") else []
+        if before and all(each is not None for each in before):
+            # As in a rollout: the network takes one step from a state that is known.
+            gaps = run.tensor([histories[k][-1] - histories[k][-2] for k in new])
+            return array(process.gru(gaps[:, None, None], run.tensor([before]))[1][0])
+        used, row = np.unique(contexts.row[new], return_inverse=True)
+        last, lengths = contexts.last[new], np.zeros(len(used), dtype=np.int64)
+        np.maximum.at(lengths, row, last + 1)
+        hidden = torch.empty(len(new), process.hidden_size, device=run.device)
+        for batch in longest_first(lengths, attention=not hasattr(process, "gru")):
+            padded = run.tensor(times[used[batch], : lengths[batch[0]]])
+            states, _ = process._encode(padded, torch.tensor(lengths[batch], device=run.device))
+            position = np.full(len(used), -1)
+            position[batch] = np.arange(len(batch))
+            here = np.flatnonzero(position[row] >= 0)
+            hidden[here] = states[position[row[here]], last[here] + 1]
+        return array(hidden)
+
+    return run.tensor(run.encoded(histories, encode))

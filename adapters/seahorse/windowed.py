@@ -19,7 +19,7 @@ from stppcheck.adapters.seahorse.mixture import grids
 from stppcheck.adapters.seahorse.next_event import CERTAIN, NextEvent
 from stppcheck.adapters.seahorse.run import INPUTS, SavedRun, Units, array
 from stppcheck.adapters.seahorse.temporal import decayed
-from stppcheck.spec.contract import Box, Contexts, Floats
+from stppcheck.spec.contract import Box, Contexts, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -53,15 +53,24 @@ class DeepEvent(Window):
     @classmethod
     def of(cls, run: SavedRun, shortest: float, events: Floats) -> Self:
         decoder, encoder = run.model.event_model.hawkes_decoder, run.model.state_model.encoder
-        parts = torch.split(run.tensor(events), INPUTS // events.shape[1])
-        weights, decays, variances, _ = decoder.decode(torch.cat([encoder(x)[0] for x in parts]))
-        ages, centres = np.zeros(weights.shape), np.empty(variances.shape)
         window = events.shape[1]
+
+        def encode(new: Ints) -> Floats:
+            parts = torch.split(run.tensor(events[new]), INPUTS // window)
+            weights, decays, variances, _ = decoder.decode(
+                torch.cat([encoder(x)[0] for x in parts])
+            )
+            return array(
+                torch.dstack([weights.log(), decoder._safe_decay(decays), variances.sqrt()])
+            )
+
+        outputs = run.encoded(events, encode)
+        log_weights, decays, scales = outputs[..., 0], outputs[..., 1], outputs[..., 2:]
+        ages, centres = np.zeros(decays.shape), np.empty(scales.shape)
         ages[:, :window], centres[:, :window] = _ages(events), events[:, :, :2]
         if decoder.background is not None:
             centres[:, window:] = array(decoder.background)
-        components = np.log(array(weights)), array(decoder._safe_decay(decays)), ages, centres
-        return cls(run, shortest, events, *components, np.sqrt(array(variances)))
+        return cls(run, shortest, events, log_weights, decays, ages, centres, scales)
 
     def ground(self, tau: Floats) -> Floats:
         return np.asarray(np.exp(self._log_rates(tau)).sum(axis=-1))
@@ -172,11 +181,16 @@ class Windowed(Formulas, OwnIntensity):
     def next_event(self, contexts: Contexts) -> NextEvent:
         if contexts.last.min() + 1 < self.min_history:
             raise ValueError(f"this model needs a history of {self.min_history} events")
-        states, batch = self.model.state_model, self.run.batch(contexts.sequences)
+        # Each sequence is cut to its windows, and the event that their first gap starts from.
+        first = np.array([len(each) for each in contexts.sequences])
+        np.minimum.at(first, contexts.row, (contexts.last - self.min_history).clip(0))
+        recent = [each[k:] for each, k in zip(contexts.sequences, first.tolist(), strict=True)]
+        states, batch = self.model.state_model, self.run.batch(recent)
         gaps = np.diff(array(states._restore_raw_times(batch["times"])), prepend=0.0)
         places = self.units.native(array(states._restore_raw_locations(batch["locations"])))
         events = np.dstack([places, (gaps - self.shortest) / self.units.duration])
-        index = contexts.row[:, None], contexts.last[:, None] + np.arange(1 - self.min_history, 1)
+        last = contexts.last - first[contexts.row]
+        index = contexts.row[:, None], last[:, None] + np.arange(1 - self.min_history, 1)
         return self.event.of(self.run, self.shortest / self.units.duration, events[index])
 
 

@@ -142,3 +142,17 @@ def test_a_seasonal_rate_is_read_on_the_calendar(tmp_path):
     np.testing.assert_allclose(scores, expected, atol=1e-9)
     assert expected.mean() > without.mean() + 0.05
     test_the_formulas_give_the_models_own_likelihood(lambda _: preset, "")
+
+
+@pytest.mark.parametrize("name", ["rmtpp_gmm", "thp_gmm", "deep_stpp"])
+def test_what_was_encoded_before_changes_no_answer(run_of, name):
+    stepwise, at_once = (load_preset(f"seahorse:{run_of(name)}") for _ in range(2))
+    tau, points = np.full((2, 1), 0.3), np.full((2, 3, 2), [137.0, 36.0])
+    for length in 20, 21, 22:
+        contexts = Contexts.of([each[:length] for each in stepwise.examples[:2]])
+        ground = stepwise.ground_intensity(contexts, tau)
+    np.testing.assert_allclose(ground, at_once.ground_intensity(contexts, tau), rtol=1e-4)
+    joint = ground * np.exp(stepwise.spatial_log_density(contexts, tau[:, 0], points))
+    np.testing.assert_allclose(
+        at_once.intensity_grid(contexts, tau[:, 0], points), joint, rtol=1e-3
+    )
