@@ -1,9 +1,10 @@
-"""The factorised presets: a temporal process, times a Gaussian mixture or a flow in space."""
+"""Presets that are a temporal process, times a Gaussian mixture or a flow in space."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -11,8 +12,8 @@ from stppcheck.adapters.seahorse.formulas import Formulas, OwnIntensity
 from stppcheck.adapters.seahorse.next_event import NextEvent, NextWait
 from stppcheck.adapters.seahorse.run import SavedRun, Units, array, seeded
 from stppcheck.adapters.seahorse.shortcuts import encode_copies_once
-from stppcheck.adapters.seahorse.temporal import ages_of, next_wait, positive
-from stppcheck.spec.contract import Contexts, EventSequence, Floats
+from stppcheck.adapters.seahorse.temporal import ages_of, hawkes, next_wait, positive
+from stppcheck.spec.contract import Box, Contexts, EventSequence, Floats
 
 
 @dataclass(frozen=True)
@@ -94,3 +95,49 @@ class Factorised(Formulas, OwnIntensity):
         centres = array(history.payload["locations"])[contexts.row]
         decay, scale = positive(self.spatial.log_tau), positive(self.spatial.log_sigma_kernel)
         return NearPastEvents(wait, ages_of(times, contexts), centres, decay, scale)
+
+
+@dataclass(frozen=True)
+class Offspring(Product):
+    """The background and each past event give a Gaussian, weighted by their rates at the wait."""
+
+    model: Any
+    ages: Floats
+    parents: Floats
+
+    def mixture(self, tau: Floats) -> tuple[Floats, Floats, Floats]:
+        model = self.model
+        log_weights = np.full((*tau.shape, 1), np.log(float(model.mu)))
+        means = np.broadcast_to(array(model.background_mean), (len(tau), 1, 2))
+        variances = array(model.background_variance)[None]
+        if model.eta > 0:
+            decay, lags = float(model.killing_rate), self.ages[:, None] + tau[:, :, None]
+            log_weights = np.dstack([log_weights, np.log(float(model.eta) * decay) - decay * lags])
+            means = np.hstack([means, self.parents + array(model.static_mean)])
+            variances = np.vstack([variances, *[array(model.static_variance)] * lags.shape[2]])
+        return log_weights, means[:, None], np.sqrt(variances)[None, None]
+
+
+class GaussianHawkes(Formulas, OwnIntensity):
+    """`static_hawkes` and `gaussian_poisson`."""
+
+    breadth = 128
+    gaussian = True
+
+    def __init__(self, run: SavedRun) -> None:
+        super().__init__(run)
+        self.events = self.model.event_model
+        self.min_history = self.events.min_history
+
+    def clock(self) -> tuple[float, float, float]:
+        return 0.0, 0.0, float((1 - self.events.eta) / self.events.mu)
+
+    def region(self) -> Box:
+        mean, variance = array(self.events.background_mean), array(self.events.background_variance)
+        return Units(origin=mean, extent=np.sqrt(variance)).box([-2, -2], [2, 2])
+
+    def next_event(self, contexts: Contexts) -> NextEvent:
+        batch, decay = self.run.batch(contexts.sequences), float(self.events.killing_rate)
+        ages = ages_of(array(batch["times"]), contexts)
+        wait = hawkes(float(self.events.mu), float(self.events.eta) * decay, decay, ages)
+        return Offspring(wait, self.events, ages, array(batch["locations"])[contexts.row])

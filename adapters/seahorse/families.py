@@ -1,12 +1,10 @@
 """Which adapter serves a trained model: decided by its parts, so a preset's name never matters."""
 
 from stppcheck.adapters.seahorse.attention import AttentiveFlow
-from stppcheck.adapters.seahorse.dnsk import Dnsk
-from stppcheck.adapters.seahorse.factorised import Factorised
+from stppcheck.adapters.seahorse.factorised import Factorised, GaussianHawkes
 from stppcheck.adapters.seahorse.generative import Generative, native_preset
+from stppcheck.adapters.seahorse.kernels import Dnsk, Nsmpp
 from stppcheck.adapters.seahorse.neural import Neural, NeuralFlow, Njsde
-from stppcheck.adapters.seahorse.nsmpp import Nsmpp
-from stppcheck.adapters.seahorse.parametric import GaussianHawkes
 from stppcheck.adapters.seahorse.run import SavedRun
 from stppcheck.adapters.seahorse.statistical import Hawkes, Poisson
 from stppcheck.adapters.seahorse.trained import Trained, Unknown

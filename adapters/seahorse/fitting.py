@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 import os
-import random
 import shutil
 import weakref
 from collections.abc import Iterator, Sequence
@@ -13,6 +12,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -21,6 +21,7 @@ from numpy.random import Generator
 from stppcheck.adapters.seahorse.families import adapt
 from stppcheck.adapters.seahorse.run import SavedRun, quietly, record
 from stppcheck.reference_impl.data import unit_examples
+from stppcheck.reference_impl.seeds import global_streams_kept
 from stppcheck.spec.contract import EventSequence
 from stppcheck.spec.space import Space
 
@@ -133,17 +134,11 @@ def _aftershocks() -> list[EventSequence]:
 @contextmanager
 def _contained(device: torch.device) -> Iterator[None]:
     """Training seeds every generator, sets variables and prints; none of that outlasts it."""
-    states = random.getstate(), np.random.get_state(), dict(os.environ)
-    try:
-        with (
-            quietly(device),
-            redirect_stdout(io.StringIO()),
-            redirect_stderr(io.StringIO()),
-        ):
-            yield
-    finally:
-        random.setstate(states[0])
-        np.random.set_state(states[1])
-        for name in set(os.environ) - set(states[2]):
-            del os.environ[name]
-        os.environ.update(states[2])
+    with (
+        patch.dict(os.environ),
+        global_streams_kept(),
+        quietly(device),
+        redirect_stdout(io.StringIO()),
+        redirect_stderr(io.StringIO()),
+    ):
+        yield

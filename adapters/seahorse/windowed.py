@@ -57,12 +57,10 @@ class DeepEvent(Window):
 
         def encode(new: Ints) -> Floats:
             parts = torch.split(run.tensor(events[new]), INPUTS // window)
-            weights, decays, variances, _ = decoder.decode(
-                torch.cat([encoder(x)[0] for x in parts])
-            )
-            return array(
-                torch.dstack([weights.log(), decoder._safe_decay(decays), variances.sqrt()])
-            )
+            latent = torch.cat([encoder(each)[0] for each in parts])
+            weights, decays, variances, _ = decoder.decode(latent)
+            columns = weights.log(), decoder._safe_decay(decays), variances.sqrt()
+            return array(torch.dstack(columns))
 
         outputs = run.encoded(events, encode)
         log_weights, decays, scales = outputs[..., 0], outputs[..., 1], outputs[..., 2:]
@@ -122,13 +120,9 @@ class AutoEvent(Window):
         return self._background * (tau - self.shortest) + triggered
 
     def log_density(self, tau: Floats, points: Floats) -> Floats:
-        centres = self.events[:, None, None]
-        x, y = (
-            _networks(self.run, name, coordinates[..., None] - centres[..., axis])[1]
-            for axis, (name, coordinates) in enumerate(
-                zip(("x_net", "y_net"), grids(points), strict=True)
-            )
-        )
+        x, y = grids(points)
+        _, x = _networks(self.run, "x_net", x[..., None] - self.events[:, None, None, :, 0])
+        _, y = _networks(self.run, "y_net", y[..., None] - self.events[:, None, None, :, 1])
         x *= _factors(self.run) * self._in_time(tau[:, None])[1][:, None]
         sums = x.reshape(*x.shape[:3], -1) @ y.reshape(*y.shape[:3], -1).mT
         joint = self._background + sums.reshape(points.shape[:2])

@@ -1,4 +1,4 @@
-"""NSMPP: a joint intensity on a box, from a kernel of finite rank."""
+"""NSMPP and DNSK: a joint intensity on a box, from a neural kernel of finite rank."""
 
 from __future__ import annotations
 
@@ -11,9 +11,10 @@ from torch.nn.functional import softplus
 
 from stppcheck.adapters.seahorse.formulas import Formulas, OwnIntensity
 from stppcheck.adapters.seahorse.next_event import NextEvent
-from stppcheck.adapters.seahorse.run import SavedRun, array
+from stppcheck.adapters.seahorse.run import SavedRun, Units, array
 from stppcheck.reference_impl.batches import blocks
-from stppcheck.spec.contract import Contexts, Floats
+from stppcheck.reference_impl.law.grids import area, gauss_rule, tensor_points
+from stppcheck.spec.contract import Box, Contexts, Floats
 
 # Gauss–Legendre nodes along each side of the box.
 NODES = 24
@@ -29,12 +30,16 @@ class NsmppEvent(NextEvent):
     """
 
     run: SavedRun
+    box: Box
     now: Floats
     memory: Floats
 
     def ground(self, tau: Floats) -> Floats:
-        nodes, weights = self._rule()
-        return self._on_nodes(tau, nodes) @ weights
+        nodes, weights = gauss_rule(NODES)
+        sums = (
+            self._on_nodes(tau, tensor_points(self.box, nodes)) @ np.outer(weights, weights).ravel()
+        )
+        return np.asarray(area(self.box) * sums)
 
     def compensator(self, tau: Floats) -> Floats:
         """The likelihood's own rule: midpoints in time, and equal weights on a grid in space."""
@@ -49,10 +54,6 @@ class NsmppEvent(NextEvent):
     @property
     def _model(self) -> Any:
         return self.run.model.event_model
-
-    def _rule(self) -> tuple[Floats, Floats]:
-        low, high = array(self._model.support_space_min), array(self._model.support_space_max)
-        return low + (high - low) * _SQUARE, np.prod(high - low) * _WEIGHTS
 
     def _on_nodes(self, tau: Floats, nodes: Floats) -> Floats:
         """tau (R, G) and nodes (M, 2) → (R, G, M)."""
@@ -71,20 +72,6 @@ class NsmppEvent(NextEvent):
         return joint + float(self._model.intensity_eps)
 
 
-def _imprint(kernel: Any, events: torch.Tensor) -> Floats:
-    pairs = zip(kernel.positive_weights(), kernel.y_basis, strict=True)
-    return array(torch.cat([weight * basis(events) for weight, basis in pairs], dim=-1))
-
-
-def _unit_square_rule() -> tuple[Floats, Floats]:
-    nodes, weights = np.polynomial.legendre.leggauss(NODES)
-    square = np.stack(np.meshgrid(nodes, nodes), axis=-1).reshape(-1, 2)
-    return (square + 1) / 2, np.outer(weights, weights).ravel() / 4
-
-
-_SQUARE, _WEIGHTS = _unit_square_rule()
-
-
 class Nsmpp(Formulas, OwnIntensity):
     nll_kind = "numerical_quadrature"
     expensive = True
@@ -94,7 +81,7 @@ class Nsmpp(Formulas, OwnIntensity):
     def __init__(self, run: SavedRun) -> None:
         super().__init__(run)
         box = self.model.event_model.support_space_min, self.model.event_model.support_space_max
-        self.domain = self.units.box(*map(array, box))
+        self.box, self.domain = (each.box(*map(array, box)) for each in (Units(), self.units))
 
     def clock(self) -> tuple[float, float, float]:
         grid = array(self.model.event_model.support_time_grid)
@@ -104,5 +91,31 @@ class Nsmpp(Formulas, OwnIntensity):
     def next_event(self, contexts: Contexts) -> NextEvent:
         history = self.model.state_model.encode_history(**self.run.batch(contexts.sequences))
         events, index = history.payload["event_vectors"], (contexts.row, contexts.last)
-        memory = np.cumsum(_imprint(self.model.event_model.kernel, events), axis=1)
-        return NsmppEvent(self.run, array(events[:, :, 0])[index], memory[index])
+        kernel = self.model.event_model.kernel
+        pairs = zip(kernel.positive_weights(), kernel.y_basis, strict=True)
+        memory = array(torch.cat([weight * basis(events) for weight, basis in pairs], -1)).cumsum(1)
+        return NsmppEvent(self.run, self.box, array(events[:, :, 0])[index], memory[index])
+
+
+class Dnsk(OwnIntensity):
+    """Its intensity and its compensator are both its own methods."""
+
+    nll_kind = "numerical_quadrature"
+    expensive = True
+    query_shape = (-1,)
+
+    def __init__(self, run: SavedRun) -> None:
+        super().__init__(run)
+        events = self.model.event_model
+        self.domain = self.units.box(array(events.space_min), array(events.space_max))
+
+    def cumulative_hazard(self, contexts: Contexts, tau: Floats) -> Floats:
+        compensator = np.empty(tau.shape)
+        for row, history in enumerate(contexts):
+            batch = self.run.batch([history])
+            start = batch["times"][:, -1:].expand(1, tau.shape[1])
+            end = start + self.run.tensor(tau[row] / self.units.duration)
+            compensator[row] = array(
+                self.model.event_model.interval_compensator(*batch.values(), start, end)[0]
+            )
+        return compensator
