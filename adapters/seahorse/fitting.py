@@ -61,7 +61,7 @@ class Untrained:
 
     def __init__(self, preset: str, sampler: str | None, device: torch.device) -> None:
         self._preset, self._sampler, self._device = preset, sampler, device
-        self.examples = _aftershocks()
+        self.name, self.examples = f"{preset} (tiny)", _aftershocks()
 
     def fit(self, train: Sequence[EventSequence], rng: Generator) -> None:
         folder = Path(mkdtemp(prefix="stppcheck-"))
