@@ -8,6 +8,7 @@ scores:
   - {metric: nll, rows: defined, array: nll_v1, statistic: average, likelihood: true}
   - {metric: temporal_nll, rows: defined, array: nll_time, statistic: average, likelihood: true}
   - {metric: spatial_nll, rows: defined, array: nll_place, statistic: average, likelihood: true}
+  - {metric: mark_nll, rows: defined, array: nll_mark, statistic: average, likelihood: true}
   - {metric: kde_nll, rows: sampled, array: smp_kde_nll, statistic: average, invalid: smp_frac_invalid_time}
   - {metric: crps_exact, rows: defined, array: crps_exact, statistic: average}
   - {metric: temporal_crps, rows: sampled, array: smp_t_crps_fair, statistic: average, invalid: smp_frac_invalid_time}
@@ -38,6 +39,8 @@ headlines: [nll, temporal_crps]
 findings:
   # They concern one score, which is refused from its rows.
   one_score: [rows-lost, nan-headline]
+  # The result is read, to be listed as void and to bar its other seeds.
+  void: [void-result]
   # The NLL is refused.
   not_raw: [nll-not-raw, nll-claimed-raw, unit-conversion]
   # If two routes to the NLL differ by less than a certificate's bias may, it is only noted.

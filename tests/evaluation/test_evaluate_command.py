@@ -129,7 +129,7 @@ def test_an_earlier_result_is_kept_unless_forced_and_is_never_mixed_with_the_new
     assert "--force" in refused.stderr
     assert run("--sections", "nll", "--force").exit_code == 0
     left = {path.name for path in out.iterdir()}
-    figures = {"evaluation-transformed-time.pdf", "evaluation-residuals.pdf"} & left
+    figures = {"evaluation-transformed-time.pdf", "evaluation-residuals.pdf"}
     assert left == {"summary.json", "per_context.npz", "report.html", "mine.txt", *figures}
 
 

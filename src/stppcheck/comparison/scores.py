@@ -173,11 +173,12 @@ def sample(offered: Sequence[Score], first: int) -> Sample | None:
 
 def _events(result: Result) -> int:
     """How many test events there are, without those that are history alone."""
-    rows = read_contexts(result.folder, "seq", "target")
-    firsts = rows["target"][np.unique(rows["seq"], return_index=True)[1]]
-    if "data" not in result.summary:
-        return len(rows["seq"]) + len(firsts)
-    return int(result.summary["data"]["test"]["n_events"] - firsts[firsts > 1].sum())
+    if "events" in result.summary:
+        return int(result.summary["events"]["watched"])
+    if "data" in result.summary:
+        return int(result.data("test")["n_events"])
+    sequence = read_contexts(result.folder, "seq")["seq"]
+    return len(sequence) + len(np.unique(sequence))
 
 
 def value(offered: Sequence[Score], sample: Sample | None) -> Value:

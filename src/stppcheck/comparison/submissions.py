@@ -86,7 +86,7 @@ def _problems(validation: Validation) -> tuple[dict[Path, str], list[str]]:
     """Why each folder with a fatal error is invalid, and the errors that are only noted."""
     rules = _RULES["findings"]
     invalid: dict[Path, str] = {}
-    notes = []
+    notes, lesser = [], rules["one_score"] + rules["void"] + rules["not_raw"]
     # A fatal error may be listed as a symptom of a lesser one.
     for each in (symptom for error in validation.errors for symptom in (error, *error.related)):
         path = Path(each.file)
@@ -94,7 +94,7 @@ def _problems(validation: Validation) -> tuple[dict[Path, str], list[str]]:
         is_certificate = path.name == FILE or validation.files.get(each.file) == "certificate"
         if each.code in rules["noted_if_slight"] and _is_slight(each):
             notes.append(f"{path.parent}: {text}")
-        elif each.code not in rules["one_score"] + rules["not_raw"] and not is_certificate:
+        elif each.code not in lesser and not is_certificate:
             invalid.setdefault(path.parent, f"it fails `stppcheck validate`: {text}")
     return invalid, notes
 
