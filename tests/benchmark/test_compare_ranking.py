@@ -119,20 +119,20 @@ def test_a_void_model_is_ranked_on_nothing_under_any_name_and_its_numbers_are_wi
     [
         ((0, 0.4), (0, 0.4), True),
         ((0, 0.6), (0, 0.6), False),
-        ((-0.7, 0.2), (0, 0.2), False),
+        ((-0.5, 0.3), (0, 0.3), False),
+        ((-0.99, 0), (0, 0), False),
         ((0.7, 0.2), (-0.7, 0.2), True),
         ((None, None), (0, 0), False),
         ((0, 0.2), (None, None), True),
     ],
 )
 def test_no_gap_within_the_audits_errors_is_resolved(run, winner, loser, resolved):
-    """The audits' figures are in units of the interval's nearer end."""
+    """The audits' figures are in units of the gap."""
     folders = [with_audit(run("winner", 1.0)), with_audit(run("loser", 3.0))]
-    low = tables(compare(*folders), "nll")[0].differences[0].low
+    gap = closed_form_nll(3.0) - closed_form_nll(1.0)
     for folder, (bias, error) in zip(folders, (winner, loser), strict=True):
-        with_audit(folder, nll_bias=bias and bias * low, nll_bias_error=error and error * low)
+        with_audit(folder, nll_bias=bias and bias * gap, nll_bias_error=error and error * gap)
     found = compare(*folders, baseline="loser")
-    assert low > 0
     assert tables(found, "nll")[0].differences[0].resolved == resolved
     assert found.datasets[0].likelihoods[0].rows[0].gain.resolved == resolved
 

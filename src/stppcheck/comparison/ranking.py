@@ -50,15 +50,15 @@ def differences(
 
 
 def _difference(a: Value, b: Value, found: PairedComparison) -> Difference:
-    """It is resolved if its whole interval lies beyond what the audits leave open."""
+    """Less the winner's flattery, its interval must exclude 0 and it must exceed both errors."""
     winner, loser = (b.audit, a.audit) if found.difference > 0 else (a.audit, b.audit)
     margin = winner.flattery + winner.error + loser.error
-    reason = None
+    reason, nearer_end = None, min(abs(found.low), abs(found.high))
     if math.isinf(found.high):
-        reason = "too few targets for an interval"
+        reason = "too few sequences or targets for an interval"
     elif found.resolved and (math.isinf(margin) or (loser.measured and not winner.measured)):
         reason = "the better likelihood has no audit"
-    elif found.resolved and min(abs(found.low), abs(found.high)) <= margin:
+    elif found.resolved and (nearer_end <= winner.flattery or abs(found.difference) <= margin):
         reason = f"within the possible bias of the likelihoods, {margin:.2g}"
     resolved = found.resolved and not reason
     names = a.cell.preset, b.cell.preset
