@@ -61,9 +61,11 @@ def read_instants(table: Table, time: TimeColumns, reading: Reading) -> Times:
                 raise InputError(f"{place(row)}: {quoted(table.cell(row, column))} is no {part}")
             fields[field] = np.nan_to_num(fields[field]) + unit * numbers
             continue
+        if part == "half" and (fields["hour"] > 12).any():
+            continue  # Beside a 24-hour clock, it may name a shift.
         if part == "clock":  # 955 is 09:55, and beside 95530 it is 00:09:55.
-            cells = _without_point(cells)
-            cells = pc.utf8_lpad(cells, 6 if matches(cells, r"\d{5,6}").any() else 4, "0")
+            cells = _replaced(_without_point(cells), dates.NO_DAY, "")
+            cells = pc.utf8_lpad(cells, 6 if matches(cells, r"\d{5,6}([.,]\d*)?").any() else 4, "0")
         pattern = {"clock": dates.CLOCK, "half": dates.HALF, "zone": dates.ZONE}[part]
         for name, each in dates.read_fields(cells, pattern, place, None).items():
             fields[name] = np.where(np.isnan(fields[name]), each, fields[name])
@@ -76,8 +78,12 @@ def _place(table: Table, column: int, row: int) -> str:
 
 def _without_point(cells: Cells) -> Cells:
     """Whole numbers that were saved as 2017.0."""
+    return _replaced(cells, r"^(\d+)[.,]0*$", r"\1")
+
+
+def _replaced(cells: Cells, pattern: str, by: str) -> Cells:
     coded = cells.dictionary_encode()
-    return pc.replace_substring_regex(coded.dictionary, r"^(\d+)[.,]0*$", r"\1").take(coded.indices)
+    return pc.replace_substring_regex(coded.dictionary, pattern, by).take(coded.indices)
 
 
 def with_axes(table: Table, places: Places) -> tuple[Table, Places, tuple[str, ...]]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from stppcheck.reference_impl.data.cutting import cut_windows, period, split_in_order
 from stppcheck.reference_impl.data.events import Events, quoted
-from stppcheck.reference_impl.data.records import SAME_REGION
+from stppcheck.reference_impl.data.record import SAME_REGION
 from stppcheck.reference_impl.data.selection import Cut, instant, select
 from stppcheck.reference_impl.data.sources import read_events
 from stppcheck.reference_impl.data.splits import Splits, days
@@ -41,7 +41,7 @@ def convert(source: Path, out: Path, cut: Cut, reading: Reading) -> list[str]:
 
             events, projection = in_kilometres(events)
         # Day zero is --from, unless --origin says otherwise.
-        clock = replace(reading, origin=reading.origin or cut.start)
+        clock = replace(reading, origin=(reading.origin or cut.start) if events.dated else None)
         read = Splits({"source": events}, clock, cut.seed)
         parts = _parts(read, events, cut, reading)
         about = _about(source, cut, reading, read, parts)

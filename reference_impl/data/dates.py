@@ -29,6 +29,8 @@ _CLOCK = rf"""(?P<hour> \d (?= \d\d (?!\d) ) | \d\d | \d (?!\d) )
 _FLAGS = re.VERBOSE | re.IGNORECASE | re.ASCII
 STAMP = re.compile(rf"{_DAY} (?: [T,_\s]{{0,3}} (?: (?<!\d) | (?<=\d{{8}}) ) {_CLOCK} )?", _FLAGS)
 CLOCK, HALF, ZONE = (re.compile(each, _FLAGS) for each in (_CLOCK, _HALF, _ZONE))
+# Spreadsheets and databases write a time of day on their day zero.
+NO_DAY = r"^(1899-12-3[01]|1900-01-01|12/3[01]/1899|3[01][./]12[./]1899|0?1/0?1/1900)[T ]"
 _EXPECTED = {
     STAMP: "a date such as 2024-01-31 13:45:00. Write a time zone as Z, UTC or +09:00.",
     CLOCK: "a time of day such as 13:45, 1345 or 1:45 PM",

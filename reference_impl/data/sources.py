@@ -16,7 +16,8 @@ from stppcheck.reference_impl.data.archive import archive_arrays, unpacked
 from stppcheck.reference_impl.data.events import Events, quoted
 from stppcheck.reference_impl.data.json_records import json_records, looks_like_json
 from stppcheck.reference_impl.data.marks import in_one_spelling
-from stppcheck.reference_impl.data.records import TIMES, read_records
+from stppcheck.reference_impl.data.record import TIMES
+from stppcheck.reference_impl.data.records import read_records
 from stppcheck.reference_impl.reading import Reading
 from stppcheck.spec.errors import InputError
 

@@ -1,6 +1,7 @@
 """The splits of one job, on one clock."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -40,11 +41,11 @@ class Splits(dict[str, list[EventSequence]]):
     def describe(self, split: str) -> dict[str, Any]:
         """For a result file: which data this is. Compare two of these with `same_data`.
 
-        `content` counts dates from the split's own first midnight, whatever stands beside it.
+        `content` counts dates from the split's own day zero, whatever stands beside it.
         """
         sequences = alone = self[split]
-        own_zero = _day_zero([self._read[split]], Reading())
-        if own_zero not in (None, self.day_zero):
+        own_zero = _own_zero(self._read[split])
+        if own_zero is not None and own_zero != self.day_zero:
             alone = self._in_days(self._read[split], own_zero).sequences()
         return {
             "sha256": fingerprint(sequences),
@@ -69,12 +70,18 @@ class Splits(dict[str, list[EventSequence]]):
         return list(dict.fromkeys(notes + clock))
 
     def _in_days(self, events: Events, zero: Any) -> Events:
-        if events.dated:
-            times, windows = (days(each, zero) for each in (events.times, events.windows))
-            # A window with no t0 opens at the file's own first midnight, not at the job's.
-            only_t1 = np.isnan(windows[:, 0]) & ~np.isnan(windows[:, 1])
-            windows[only_t1, 0] = days(_day_zero([events], Reading()), zero)
-            events = replace(events, times=times, windows=windows, time_unit="days")
+        if (own := _own_zero(events)) is not None:
+            if events.dated:
+                times, windows = days(events.times, zero), days(events.windows, zero)
+            else:
+                times, windows = events.times + days(own, zero), events.windows + days(own, zero)
+            # A window with no t0 opens at the source's own day zero, not at the job's.
+            windows[np.isnan(windows[:, 0]) & ~np.isnan(windows[:, 1]), 0] = days(own, zero)
+            clock = {"time_unit": "days", "origin": _iso(zero)}
+            sources = [replace(each, fields={**each.fields, **clock}) for each in events.sources]
+            events = replace(
+                events, times=times, windows=windows, sources=sources, time_unit="days"
+            )
         return events.untied(self._reading.separate_ties, self._seed)
 
 
@@ -91,11 +98,27 @@ def days(dates: Any, zero: Any) -> Any:
 
 
 def _day_zero(sources: Iterable[Events], reading: Reading) -> Any:
-    """The origin that is given, or midnight before the earliest date; `None` without dates."""
-    dated = [np.nanmin(np.append(each.times, each.windows)) for each in sources if each.dated]
-    if dated and reading.origin is not None:
+    """The origin that is given, or the earliest of the sources' own; `None` without dates."""
+    own = [each for each in map(_own_zero, sources) if each is not None]
+    if own and reading.origin is not None:
         return read_dates([str(reading.origin)], lambda _: "--origin", reading.date_order)[0]
-    return min(dated).astype("datetime64[D]") if dated else None
+    return min(own, default=None)
+
+
+def _own_zero(events: Events) -> Any:
+    """Midnight before its earliest date, or the origin that it kept from an earlier reading."""
+    if events.dated:
+        return np.nanmin(np.append(events.times, events.windows)).astype("datetime64[D]")
+    # A window that has a `start` counts from there.
+    clocks = {
+        (each.fields.get("time_unit"), "start" in each.fields, each.fields.get("origin"))
+        for each in events.sources
+    }
+    match list(clocks):
+        case [("days", False, str(origin))] if origin.endswith("+00:00"):
+            with suppress(ValueError):
+                return np.datetime64(origin.removesuffix("+00:00"), "us")
+    return None
 
 
 def _iso(instant: Any) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cache
 from unicodedata import normalize
 
-from stppcheck.reference_impl.data.dates import CLOCK, STAMP, are_dates
+from stppcheck.reference_impl.data.dates import CLOCK, NO_DAY, STAMP, are_dates
 from stppcheck.reference_impl.data.events import NeedsOptions, quoted
 from stppcheck.reference_impl.data.marks import BLANKS
 from stppcheck.reference_impl.data.names import plain
@@ -29,7 +29,7 @@ _SAMPLE = 200
 class Survey:
     def __init__(self, table: Table) -> None:
         self.table, self.header = table, table.header
-        self.names = list(map(plain, table.header))
+        self.names = [plain(each[:200]) for each in table.header]
         self.sample, self.kind = cache(self._sample), cache(self._kind)
 
     def find(self, pattern: str) -> list[int]:
@@ -63,7 +63,9 @@ class Survey:
         cells = self.table.columns[column]
         rows = range(0, len(cells), max(len(cells) // _SAMPLE, 1))
         texts = (normalize("NFKC", cells[each].as_py()[-200:]) for each in rows)
-        return [each for each in texts if each.lower() not in BLANKS]
+        found = [each for each in texts if each.lower() not in BLANKS]
+        clocks = [re.sub(NO_DAY, "", each) for each in found]
+        return found if any(map(str.__eq__, found, clocks)) else clocks
 
     def _kind(self, column: int) -> str:
         """What most cells are: date, stamp (a date and clock), clock, one of `_KINDS`, text."""

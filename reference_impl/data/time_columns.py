@@ -9,12 +9,13 @@ from stppcheck.reference_impl.data.events import NeedsOptions, quoted
 from stppcheck.reference_impl.data.survey import Survey
 from stppcheck.reference_impl.reading import Reading
 
-_MONTH, _DAY = "months?|mon?|mm|mn|mth", "days?|dy|dd|da|dayofmonth"
+_MONTH = "months?|mon?|mm|mn|mth|monat|mese?|mois"
+_DAY = "days?|dy|dd|da|dayofmonth|tag|giorno|jour|d[ií]a"
 _DAY_OF_YEAR = "doy|dayofyear|yday|jday|julday|julianday"
 PARTS = {
-    "hour": "hours?|hrs?|hh|ho|hourofday",
-    "minute": "minutes?|mins?|mi|mn|mm",
-    "second": "seconds?|secs?|se|sc|ss?",
+    "hour": "hours?|hrs?|hh|ho|hourofday|stunde",
+    "minute": "minut[eo]s?|mins?|mi|mn|mm",
+    "second": "second[eios]?|sekunde|segundos?|secs?|se|sc|ss?",
     "millisecond": "milli(second|sec)?s?|msecs?",
     "microsecond": "micro(second|sec)?s?|usecs?",
 }
@@ -54,19 +55,31 @@ def choose_time(survey: Survey, reading: Reading) -> TimeColumns:
         time = survey.only(usual, "the time", "--time-column")
     if time is not None and survey.kind(time) in ("date", "stamp"):
         day, time = (time,), None
+    elif time is not None and (parts := _day_parts(survey, time)):
+        day, time = parts, None
     elif not day and reading.date_column is None:
         day = _day_for(survey, time, named is not None)
     if len(day) == 1 and time is None and survey.kind(day[0]) in ("whole", "decimal"):
         time, day = day[0], ()
         _refuse_unused(survey, TimeColumns(time), survey.of_kind("clock"), reading)
+        if all(re.fullmatch(r"\d{4}\.([0-2]\d\d|3[0-6]\d)", x) for x in survey.sample(time)):
+            raise NeedsOptions(
+                f"{survey.quoted([time])} may give the day of the year; write that as 2024-031. "
+                "To take the numbers as years",
+                *(*_NUMBERS, "--time-column", survey.header[time]),
+                copy=False,
+            )
     if not day:
         if time is None:
             found = survey.find(f".*({_CLOCK_WORDS}|{_DATE_WORDS}).*")
             guess = survey.header[found[0]] if found else "NAME"
             raise NeedsOptions("no column for the time", "--time-column", guess)
+        if reading.date_column is None:
+            _refuse_lone_part(survey, time)
         return TimeColumns(time)
+    # Which of two clocks counts is for the user to say.
     if named is None and survey.kind(day[0]) == "stamp":
-        time = None  # Which of two clocks counts is for the user to say.
+        time = None
     chosen = TimeColumns(day=day)
     if not _dates_alone(reading):
         _add_clock(survey, chosen, time)
@@ -87,8 +100,8 @@ def _day_for(survey: Survey, time: int | None, named: bool) -> tuple[int, ...]:
         if beside and not named:
             raise NeedsOptions(
                 f"the time is ambiguous: {survey.quoted([time])} is no time of day, but there is "
-                f"also the date {survey.quoted(beside)}. To take its numbers as the times (or "
-                "else give --date-column and --time-column none)",
+                f"also the date {survey.quoted(beside)}. Write a time of day as 09:55:30, or take "
+                "the date alone with --time-column none. To take the numbers alone as the times",
                 *_NUMBERS,
                 copy=False,
             )
@@ -116,6 +129,19 @@ def _day_for(survey: Survey, time: int | None, named: bool) -> tuple[int, ...]:
     return day
 
 
+def _refuse_lone_part(survey: Survey, time: int) -> None:
+    """For numbers that are a year, a day or a clock, among parts that make no whole date."""
+    pattern = f".*(year|month|day|hour|minute)|{names.YEAR}|{_MONTH}|{_DAY}|{_DAY_OF_YEAR}"
+    parts = [each for each in survey.find(pattern) if _whole(survey, each)]
+    if (others := {*parts} - {time}) and (time in parts or _is_bare_clock(survey, time)):
+        raise NeedsOptions(
+            f"{survey.quoted([time])} seems one part of the time, with {survey.quoted(others)}. "
+            "Call the date's columns year, month and day. To take its numbers alone as the times",
+            *_NUMBERS,
+            copy=False,
+        )
+
+
 def _dated(survey: Survey, time: int | None) -> list[int]:
     """The columns whose cells are dates. Bare digits need a name that says so too."""
     bare_clock = time is not None and survey.kind(time) != "clock"
@@ -137,7 +163,8 @@ def _day_parts(survey: Survey, year: int | None = None) -> tuple[int, ...]:
         for pattern in (_MONTH, _DAY):
             found += _next_part(survey, found, prefix, pattern)
         if len(found) < 3:
-            found = [each, *_next_part(survey, [each], prefix, _DAY_OF_YEAR)]
+            late = [i for i in found[1:] if max(_whole(survey, i), default=0) > 31]
+            found = [each, *(_next_part(survey, [each], prefix, _DAY_OF_YEAR) or late)]
         if len(found) > 1:
             sets[each] = tuple(found)
     plain = [each for each in sets if not _stem(survey, each)]
@@ -176,7 +203,10 @@ def _add_clock(survey: Survey, chosen: TimeColumns, time: int | None) -> None:
     if not _resolution(survey, chosen):
         return
     last = chosen.all[-1]
-    if halves := survey.of_kind("half"):
+    letters = [each for each in survey.find("ap|ampm|amorpm|merid.*") if survey.sample(each)]
+    if last + 1 < len(survey.names) and {*survey.sample(last + 1)} == {"A", "P"}:
+        letters.append(last + 1)
+    if halves := survey.of_kind("half") or letters:
         clock["half"] = last = min(halves, key=lambda each: (each < last, abs(each - last)))
     if last + 1 in _varying_zones(survey, chosen) and all(
         map(ZONE.fullmatch, survey.sample(last + 1))
@@ -221,7 +251,9 @@ def _unused_parts(survey: Survey, chosen: TimeColumns) -> list[int]:
         named = survey.find(f".*({_CLOCK_WORDS}).*")
         for each in survey.of_kind("whole", "decimal", "text"):
             cells = survey.sample(each)
-            if (each in named and cells and cells[0][0].isdigit()) or _spans_hours(survey, each):
+            if (each in named and cells and cells[0][0].isdigit()) or _may_be_clock(
+                survey, each, chosen
+            ):
                 found.append(each)
     else:
         found += _varying_zones(survey, chosen)
@@ -252,7 +284,7 @@ def _refuse_unused(
             f"{problem}. If it is not, give {' '.join(leave)}. If it is the time of day",
             *("--date-column", survey.header[chosen.day[0]]),
             *("--time-column", survey.header[first]),
-            copy=not has_clock,
+            copy=not has_clock and (survey.kind(first) == "clock" or first == chosen.day[-1] + 1),
         )
     if survey.kind(first) == "stamp":
         problem += f". If it is not, give {' '.join(leave)}. If it is the whole time"
@@ -279,12 +311,12 @@ def _stem(survey: Survey, column: int) -> str:
 
 
 def _whole(survey: Survey, column: int) -> list[int]:
-    cells = [each.removesuffix(".0") for each in survey.sample(column)]
+    cells = [re.sub(r"\.0$|(?<=^\d{6})\.\d*$", "", each) for each in survey.sample(column)]
     return list(map(int, cells)) if all(re.fullmatch(r"[0-9]{1,6}", x) for x in cells) else []
 
 
 def _has_leading_zeros(survey: Survey, column: int) -> bool:
-    return any(re.fullmatch(r"0\d{3}(\d\d)?", each) for each in survey.sample(column))
+    return any(re.fullmatch(r"0\d{3}(\d\d(\.\d*)?)?", each) for each in survey.sample(column))
 
 
 def _is_hhmm(survey: Survey, column: int) -> bool:
@@ -292,17 +324,21 @@ def _is_hhmm(survey: Survey, column: int) -> bool:
     numbers = _whole(survey, column)
     if max(numbers, default=0) < 100 and not (numbers and _has_leading_zeros(survey, column)):
         return False
-    if any(len(each.removesuffix(".0")) > 4 for each in survey.sample(column)):
+    if any(len(each.partition(".")[0]) > 4 for each in survey.sample(column)):
         valid = [n <= 240000 and n // 100 % 100 < 60 and n % 100 <= 60 for n in numbers]
     else:
         valid = [n <= 2400 and n % 100 < 60 for n in numbers]
     return sum(valid) > 0.9 * len(valid)
 
 
-def _spans_hours(survey: Survey, column: int) -> bool:
-    """As a clock under any name does, and a year or a run of row numbers does not."""
-    numbers = _whole(survey, column)
-    return _is_hhmm(survey, column) and max(numbers) - min(numbers) >= 45
+def _may_be_clock(survey: Survey, column: int, chosen: TimeColumns) -> bool:
+    """Whatever its name. A year or a run of row numbers spans less than an hour."""
+    numbers, follows = _whole(survey, column), column == max(chosen.day) + 1
+    if not numbers or re.search(f"({names.YEAR})$", survey.names[column]):
+        return False
+    if _is_hhmm(survey, column):
+        return follows or _has_leading_zeros(survey, column) or max(numbers) - min(numbers) >= 45
+    return follows and (max(numbers) == 23 or (len(chosen.day) > 1 and max(numbers) < 24))
 
 
 def _is_hour(survey: Survey, column: int) -> bool:

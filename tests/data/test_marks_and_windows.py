@@ -174,3 +174,10 @@ def test_a_dated_file_is_the_same_data_beside_its_training_file(write):
     assert same_data(alone, beside)
     assert same_data({"sha256": alone["sha256"]}, beside)
     assert not same_data(alone, describe(write("time\n2022-03-02 06:00:00.1")))
+
+
+def test_files_that_were_loaded_apart_come_to_one_clock(write):
+    test, train = write("time\n2020-03-01 06:00"), write("time\n2020-01-01 12:00", "train.csv")
+    splits = read_splits({"test": load_sequences(test), "train": load_sequences(train)})
+    assert [each[0].times.tolist() for each in splits.values()] == [[60.25], [0.5]]
+    assert same_data(splits.describe("test"), describe(test))
