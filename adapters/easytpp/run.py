@@ -7,6 +7,7 @@ in the run's log, or else the user states them.
 
 from __future__ import annotations
 
+import json
 import re
 import warnings
 from collections.abc import Sequence
@@ -57,6 +58,7 @@ class Run(EasyTPP):
             reason = f"{type(error).__name__}: {error}"
             raise InputError(f"{folder} cannot be read as an EasyTPP run. {reason}") from None
         self.model_files = [saved.path, folder / WEIGHTS]
+        self.recipe = saved.recipe()
         self.marks = {"type": network.types} if network.types > 1 else {}
         untied = [each for each in saved.validation if (np.diff(each.times) > 0).all()]
         self.examples = untied or clustered_examples(network.types, network.time_scale)
@@ -120,6 +122,7 @@ class _Saved:
             elif len({choices[k].get("num_heads") for k in close}) > 1:
                 why = "several numbers of heads give the validation score in its log"
             else:
+                self.settings |= choices[best]
                 return networks[best]
         elif omitted == ["use_mc_samples"] and not (self.validation and logged):
             # This changes the rule of integration, which is audited, and not the intensity.
@@ -131,6 +134,12 @@ class _Saved:
             )
         warnings.warn(f"{self.path.parent} is loaded unconfirmed: {why}.", stacklevel=1)
         return self._loaded({}, scale)
+
+    def recipe(self) -> str:
+        """How the run was trained, without what differs between its seeds."""
+        trainer = self.config["trainer_config"] | {"seed": None, "gpu": None}
+        parts = self.config["data_config"], self.settings | {"gpu": None}, trainer
+        return json.dumps(parts, sort_keys=True, default=str)
 
     def _omitted(self) -> list[str]:
         if self.model == "AttNHP":  # each of its heads has weights of its own
