@@ -29,6 +29,8 @@ class EasyTPP(Typed):
     """Subclasses train or read a network, and then `adopt` it."""
 
     precision = "float32"
+    # Thinning takes 500 proposals for each draw.
+    slow_sampler = True
 
     def adopt(self, network: Network, typical: Sequence[EventSequence]) -> None:
         self.network = network
