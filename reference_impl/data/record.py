@@ -181,6 +181,14 @@ def _usual_keys(keys: tuple[Any, ...]) -> dict[str, Any]:
     return {name: keys[i] for name, i in usual_marks(list(map(str, keys))).items()}
 
 
+def unread_lists(record: Record, reading: Reading) -> list[str]:
+    """The keys of the lists that hold neither times, places nor marks."""
+    usual = _usual_keys(tuple(record)).values()
+    known = {*TIMES, *_LOCATIONS, *chain(*_AXES), "marks", "m", *usual, *reading.columns}
+    lists = {str(key).lower(): str(key) for key, each in record.items() if _is_list(each)}
+    return [key for lower, key in lists.items() if not known & {lower, key}]
+
+
 def source_of(record: Record, where: str, above: Source) -> Source:
     if isinstance(source := record.get("source"), Source):
         return replace(source, name=source.name or where)

@@ -19,6 +19,7 @@ from stppcheck.reference_impl.data.record import (
     marks_of,
     source_of,
     times_of,
+    unread_lists,
 )
 from stppcheck.reference_impl.reading import Reading
 from stppcheck.spec.contract import Floats, Source
@@ -29,6 +30,7 @@ def read_records(records: Iterable[tuple[str, Any]], name: str, reading: Reading
     """Each record comes with its place in the source, such as 'line 3'."""
     places, sources, units = list[str](), list[Source](), dict[str, str]()
     times, locations, marks, windows = list[Times](), list[Floats](), list[Record](), list[Any]()
+    left: dict[tuple[str, ...], list[str]] = {}  # for each set of keys
     first = None  # the first sequence that has events
     for place, given in records:
         where = f"{name}, {place}"
@@ -46,6 +48,8 @@ def read_records(records: Iterable[tuple[str, Any]], name: str, reading: Reading
                 )
         if (unit := record.get("time_unit")) is not None:
             units[str(unit)] = where
+        if (keys := tuple(record)) not in left:
+            left[keys] = unread_lists(record, reading)
         places.append(place)
         times.append(clock)
         locations.append(points)
@@ -77,6 +81,7 @@ def read_records(records: Iterable[tuple[str, Any]], name: str, reading: Reading
         sources,
         place_of,
         one_time_unit(units),
+        left=tuple(dict.fromkeys(chain(*left.values()))),
         notes=notes,
     )
     events.refuse_non_finite()

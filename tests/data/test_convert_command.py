@@ -181,3 +181,10 @@ def test_a_filter_that_cannot_work_says_why(convert, tmp_path, text, options, me
 
 def test_a_region_with_its_latitude_first_is_noticed(convert, tmp_path):
     assert "longitude first" in convert(QUAKES, *region(tmp_path, 10, 20, 11, 21)).output
+
+
+def test_a_list_that_is_not_asked_for_is_said_to_be_left(convert, tmp_path):
+    record = json.dumps({"t": [1], "x": [2], "y": [3], "depth": [4.5], "rms": [0.1], "id": "a"})
+    assert "columns left: 'rms'." in convert(record, *WHOLE, "--mark", "d=depth").output
+    [sequence] = load_sequences(tmp_path / "out" / "train.jsonl")
+    assert (sequence.marks["d"].tolist(), sequence.source.fields) == ([4.5], {"id": "a"})
