@@ -16,7 +16,7 @@ from stppcheck.adapters.faults.parts import Noisy, only
 from stppcheck.adapters.loader import load_preset
 from stppcheck.adapters.scorers import load_scorer
 from stppcheck.conformance.engine import Run, run_suite
-from stppcheck.conformance.statistics import Evidence, strongest
+from stppcheck.conformance.judges.statistics import Evidence, strongest
 from stppcheck.spec.requirement import requirements
 
 LADDER_SEEDS = {"statistical": 20, "exact": 3}

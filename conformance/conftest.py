@@ -117,7 +117,8 @@ class Suite:
             terminal.line(line, red=is_bad, green=line.startswith("pass"))
         complete = len(results) == len(self.order) and self.run.effort != "quick"
         terminal.line("")
-        terminal.line(summary.verdict(self.run.subject.name, results, complete), bold=True)
+        name, declarations = self.run.subject.name, self.run.declarations()
+        terminal.line(summary.verdict(name, results, complete, declarations), bold=True)
 
     def replay(self, check: str) -> str:
         by_package = PACKAGE in self.config.invocation_params.args

@@ -4,17 +4,23 @@ import time
 import traceback
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
-from stppcheck.conformance.models.model import Model
+from stppcheck.conformance.costs import declarations, effect
+from stppcheck.conformance.model import Model
 from stppcheck.conformance.results import Outcome, Report, Result
 from stppcheck.conformance.subjects import Unloadable
 from stppcheck.conformance.trial import Failure, Inconclusive, Subject, Trial
+from stppcheck.reference_impl.law.estimate import Unsettled
 from stppcheck.reference_impl.preset import Preset
+from stppcheck.spec.capability import in_words
+from stppcheck.spec.contract import METHODS
 from stppcheck.spec.documents import document
 from stppcheck.spec.errors import AdapterError, unknown
 from stppcheck.spec.requirement import Requirement, requirements
@@ -57,6 +63,7 @@ class Run:
         self.requirements = [each for each in requirements().values() if each.subject == self.kind]
         self._checks = checks()
         self._cache: dict[Any, Any] = {}
+        self._checked: dict[str, Result] = {}
         self._results: dict[str, Result] = {}
 
     def result(self, requirement_id: str) -> Result:
@@ -67,11 +74,19 @@ class Run:
         return self._results[requirement_id]
 
     def capabilities(self) -> list[str]:
-        """Those of the subject's that some requirement names; none if the wiring is at fault."""
+        """The subject's methods, and what follows from them; none if the wiring is at fault."""
         if self.result(self.requirements[0].id).blocks:
             return []
-        gates = [gate for each in self.requirements for gate in (each.needs, each.unless) if gate]
-        named = {name for gate in gates for names in gate.alternatives for name in names}
+        if isinstance(self.subject, Model):
+            # The methods are listed as the adapter has them, so that none is advised that it has.
+            given = filter(self.subject.has, document("capabilities.yaml"))
+            return sorted([*given, *filter(self.subject.preset.has, METHODS)])
+        named = {
+            name
+            for each in self.requirements
+            for names in each.needs.alternatives
+            for name in names
+        }
         return sorted(filter(self.subject.has, named))
 
     def _decide(self, requirement: Requirement) -> Result:
@@ -80,10 +95,45 @@ class Run:
         if requirement is not wiring and self.result(wiring.id).blocks:
             return Result(requirement.id, "blocked", details={"reason": f"{wiring.id} failed"})
         if requirement.applies(self.subject.has):
-            return self._check(requirement)
+            return self._in_context(self.check(requirement.id))
         covered = requirement.needs.met_by(self.subject.has)
-        reason = "a sharper requirement covers it" if covered else f"needs {requirement.needs}"
+        reason = (
+            "a sharper requirement covers it"
+            if covered
+            else f"needs {in_words(requirement.needs, self.subject.has)}"
+        )
         return Result(requirement.id, "not_applicable", details={"reason": reason})
+
+    def _in_context(self, result: Result) -> Result:
+        """A failure, with the earlier one that explains it and with what it does to the NLL."""
+        if (
+            result.outcome not in ("fail", "inconclusive")
+            or not isinstance(self.subject, Model)
+            or result.id == self.requirements[0].id
+        ):
+            return result
+        details = dict(result.details)
+        for earlier in map(self.result, result.requirement.rests_on):
+            if earlier.outcome in ("fail", "inconclusive") and "likely cause" in earlier.details:
+                details["likely cause"] = (
+                    f"it follows from {earlier.id}: {earlier.details['likely cause']}"
+                )
+                break
+        return replace(result, details=details | effect(result, self.check, self.subject.has))
+
+    def declarations(self) -> dict[str, str]:
+        """What each of the preset's declarations has cost, in the results so far."""
+        if not isinstance(self.subject, Model) or self.result(self.requirements[0].id).blocks:
+            return {}
+        return declarations(self.subject, self._checked)
+
+    def check(self, requirement_id: str) -> Result:
+        """One check on its own, with no other to explain it."""
+        if requirement_id not in self._checked:
+            with warnings.catch_warnings(), np.errstate(all="ignore"):
+                warnings.simplefilter("ignore")
+                self._checked[requirement_id] = self._check(requirements()[requirement_id])
+        return self._checked[requirement_id]
 
     def _check(self, requirement: Requirement) -> Result:
         trial = Trial(self.subject, requirement, self.seed, self.work, self._cache)
@@ -93,9 +143,17 @@ class Run:
             if isinstance(self.subject, Unloadable):
                 raise self.subject.error
             self._checks[requirement.id](trial)
+            if trial.compared == 0:
+                raise Inconclusive(
+                    "no two numbers could be compared: each was NaN, or of unknown error"
+                )
             outcome, details = "pass", {}
         except Failure as failure:
             outcome, details = "fail", failure.details
+            with suppress(Exception):  # A diagnosis that breaks down must not undo the verdict.
+                details = details | dict(failure.explained())
+        except Unsettled as reason:
+            outcome, details = "inconclusive", {"inconclusive": str(reason)}
         except Inconclusive as reason:
             outcome, details = "inconclusive", reason.details
         except AdapterError as error:
@@ -132,4 +190,4 @@ def run_suite(
         results.append(run.result(each.id))
         if on_result:
             on_result(results[-1])
-    return Report(subject.name, seed, effort, results, run.capabilities())
+    return Report(subject.name, seed, effort, results, run.capabilities(), run.declarations())

@@ -51,7 +51,8 @@ class Result:
 class Report:
     """A run's results, in the spec's order. It is true when the subject passed.
 
-    `capabilities` are those of the subject that decide which requirements apply.
+    `capabilities` are those of the subject that decide which requirements apply, and
+    `declarations` say what each of its declarations cost.
     """
 
     subject: str
@@ -59,6 +60,7 @@ class Report:
     effort: str
     results: list[Result]
     capabilities: list[str] = field(default_factory=list)
+    declarations: dict[str, str] = field(default_factory=dict)
 
     @property
     def passed(self) -> bool:
@@ -79,6 +81,6 @@ class Report:
                 *failures,
                 *overview(self.results, self.capabilities),
                 "",
-                verdict(self.subject, self.results, self.effort != "quick"),
+                verdict(self.subject, self.results, self.effort != "quick", self.declarations),
             ]
         )

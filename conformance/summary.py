@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from textwrap import fill
 from typing import TYPE_CHECKING
 
-from stppcheck.spec.contract import METHODS
-from stppcheck.spec.documents import Needs, document
+from stppcheck.spec.capability import follows
+from stppcheck.spec.contract import ABOUT, METHODS
 
 if TYPE_CHECKING:
     from stppcheck.conformance.results import Result
@@ -19,7 +19,7 @@ def overview(results: Sequence[Result], capabilities: Sequence[str]) -> list[str
     """A line for each requirement that was checked, and a few for all that did not apply."""
     idle = [each for each in results if each.outcome == "not_applicable"]
     lines = table([each for each in results if each.outcome not in ("not_applicable", "blocked")])
-    gains = {method: _gain(idle, [*capabilities, method]) for method in METHODS}
+    gains = {method: _gain(idle, capabilities, method) for method in METHODS}
     folded = {
         "not_applicable": [each.id for each in idle],
         "to check more": [f"{method} (+{gain})" for method, gain in gains.items() if gain],
@@ -33,8 +33,15 @@ def table(results: Sequence[Result]) -> list[str]:
     return [f"{each.outcome:<14} {each.id:<{width}}  {_remark(each)}".rstrip() for each in results]
 
 
-def verdict(name: str, results: Sequence[Result], complete: bool) -> str:
+def verdict(
+    name: str, results: Sequence[Result], complete: bool, declarations: Mapping[str, str]
+) -> str:
     """`complete` is false for a filtered or quick run."""
+    costs = "".join(f"; {declared}: {cost}" for declared, cost in declarations.items())
+    return _outcome(name, results, complete) + costs
+
+
+def _outcome(name: str, results: Sequence[Result], complete: bool) -> str:
     counts = Counter(each.outcome for each in results)
     tally = ", ".join(f"{count} {outcome}" for outcome, count in counts.items())
     blocking = [each for each in results if each.blocks and each.outcome != "blocked"]
@@ -48,14 +55,15 @@ def verdict(name: str, results: Sequence[Result], complete: bool) -> str:
     return f"{name} PASSES ({tally})"
 
 
-def _gain(idle: Sequence[Result], capabilities: Sequence[str]) -> int:
-    """How many of these requirements would apply to a subject with these capabilities."""
-    return sum(each.requirement.applies(partial(_has, capabilities)) for each in idle)
-
-
-def _has(capabilities: Sequence[str], name: str) -> bool:
-    needs = document("capabilities.yaml").get(name, {}).get("from")
-    return Needs.parse(needs).met_by(partial(_has, capabilities)) if needs else name in capabilities
+def _gain(idle: Sequence[Result], capabilities: Sequence[str], method: str) -> int:
+    """How many of these requirements would apply if the subject had one more method."""
+    has = partial(follows, given={*capabilities, method}.__contains__)
+    if method in capabilities or not has(ABOUT.get(method, method)):
+        return 0
+    before = partial(follows, given=set(capabilities).__contains__)
+    return sum(
+        each.requirement.applies(has) and not each.requirement.applies(before) for each in idle
+    )
 
 
 def _remark(result: Result) -> str:

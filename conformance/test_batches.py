@@ -6,14 +6,14 @@ from functools import partial
 import numpy as np
 
 from stppcheck.conformance.engine import requirement
-from stppcheck.conformance.models.agreement import Routes, assert_unchanged
-from stppcheck.conformance.models.cases import Case
-from stppcheck.conformance.models.forecasts import Forecast
-from stppcheck.conformance.models.model import Model
-from stppcheck.conformance.models.properties import for_all_cases
-from stppcheck.conformance.models.routes import Estimate
+from stppcheck.conformance.inputs.cases import Case
+from stppcheck.conformance.inputs.forecasts import DENSITIES, INTENSITIES, Forecast, at_candidates
+from stppcheck.conformance.inputs.properties import for_all_cases
+from stppcheck.conformance.judges.agreement import Routes, assert_unchanged
+from stppcheck.conformance.model import Model
 from stppcheck.conformance.trial import Trial
-from stppcheck.spec.contract import Contexts, Floats, Ints
+from stppcheck.reference_impl.law.estimate import Estimate
+from stppcheck.spec.contract import SIGNATURES, Contexts, Floats, Ints
 
 
 @requirement("batch-is-irrelevant")
@@ -55,7 +55,7 @@ def _in_company(model: Model, method: str, forecast: Forecast, case: Case) -> Fl
     # The waits come twice, and reversed, so that their number and order change too.
     columns = case.waits.shape[1]
     twice = np.tile(np.arange(columns)[::-1], 2)
-    batch = replace(batch, waits=batch.waits[:, twice], places=batch.places[:, twice])
+    batch = replace(batch, waits=batch.waits[:, twice], points=batch.points[:, twice])
     return forecast(model.preset, batch)[count:0:-1, :columns][:, ::-1]
 
 
@@ -64,21 +64,28 @@ def test_a_large_query_gets_the_answers_of_small_ones(trial: Trial[Model]) -> No
     model, preset, scales = trial.subject, trial.subject.preset, trial.subject.scales
     side = max(round(trial.budget("points") ** 0.5), 4)
     history = scales.history(preset.min_history + 2, "typical", trial.rng)
+    mesh = scales.typical_points((1, side**2), trial.rng)
     low, high = scales.inside(history.locations[-1] + np.outer([-1, 1.5], scales.stride))
-    axes = np.linspace(low, high, side)
-    mesh = np.stack(np.meshgrid(*axes.T), axis=-1).reshape(1, -1, 2)
+    axes = np.meshgrid(*np.linspace(low, high, side).T[: min(model.space.dimensions, 2)])
+    for column, axis in enumerate(
+        axes if len(axes) > 1 else [np.linspace(low[0], high[0], side**2)] * len(axes)
+    ):
+        mesh[0, :, column] = axis.ravel()
+    mesh = scales.inside(mesh)
     waits = np.linspace(0.1, 1, side**2)[None] * min(4 * scales.gap, model.wait_range(own=True)[1])
     case = Case(Contexts.of([history]), waits, mesh)
     some = np.union1d(trial.rng.choice(side**2, 2 * side // 3), [0, side**2 - 1])
 
     def answers(method: str, columns: Ints, case: Case) -> Floats:
-        waits, places = case.waits[:, columns], case.places[:, columns]
-        if method in ("ground_intensity", "cumulative_hazard"):
-            return model.forecasts()[method](preset, replace(case, waits=waits))
-        if method == "log_prob":
-            return model.log_prob_of(case.contexts, case.waits[:, -1], places)
-        values: Floats = getattr(preset, method)(case.contexts, case.waits[:, -1], places)
-        return np.log(values) if method == "intensity_grid" else values
+        some = replace(case, waits=case.waits[:, columns], points=case.points[:, columns])
+        if "points" not in SIGNATURES[method].arguments:
+            return (
+                at_candidates(method, preset, some)
+                if method == "log_prob"
+                else DENSITIES[method](preset, some)
+            )
+        values = preset.call(method, case.contexts, case.waits[:, -1], some.points)[0]
+        return np.log(values) if method in INTENSITIES else values
 
     def among_all(method: str, case: Case) -> Estimate:
         values = answers(method, np.arange(side**2), case)[:, some]

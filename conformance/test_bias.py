@@ -1,89 +1,163 @@
-"""The reported NLL is not flattered, or harmed, by the way that it is computed."""
+"""The NLL that is ranked is the one that is checked: on the data's own targets, by `evaluate`'s route."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from stppcheck.conformance.engine import requirement
-from stppcheck.conformance.models import routes
-from stppcheck.conformance.models.cases import Case
-from stppcheck.conformance.models.integrals import RULES, over_waits_and_places
-from stppcheck.conformance.models.model import Model
-from stppcheck.conformance.trial import Trial
-from stppcheck.spec.contract import Contexts, EventSequence
+from stppcheck.conformance.model import Model
+from stppcheck.conformance.trial import Inconclusive, Trial
+from stppcheck.reference_impl.audit.bias import Bias
+from stppcheck.reference_impl.audit.blindness import RULES, Blindness, audit_draws, audit_rows
+from stppcheck.reference_impl.audit.mass import MassAudit, audit_mass
+from stppcheck.reference_impl.audit.targets import Targets
+from stppcheck.reference_impl.batches import blocks, spread
+from stppcheck.reference_impl.law import likelihood
+from stppcheck.reference_impl.law.law import Law
+from stppcheck.spec.contract import Contexts, Floats, Ints
+from stppcheck.spec.errors import AdapterError
+
+
+@dataclass(frozen=True)
+class Scored:
+    """The law as `evaluate` has it, the data's targets, and their scores if it has a likelihood."""
+
+    law: Law
+    targets: Targets
+    scores: Floats | None
+
+
+def scored(trial: Trial[Model]) -> Scored:
+    """Data too short to have a target gives way to typical histories."""
+    model, rng, least = trial.subject, trial.stream("scored"), trial.subject.preset.min_history
+    data = model.data
+    if not len(Contexts.before_targets(data, least)):
+        data = [model.scales.history(least + 30, "typical", rng) for _ in range(8)]
+    law, targets = Law(model.preset, data), Targets(Contexts.before_targets(data, least))
+    if not law.has("likelihood"):
+        return Scored(law, targets, None)
+    scores = likelihood.scores(law, targets.contexts.take(slice(None)))
+    # Once a total is −inf it says nothing of later events.
+    if (bad := ~(scores < np.inf)).any() and not np.isneginf(scores[: bad.argmax()]).any():
+        raise AdapterError(
+            f"the score of {targets.describe(int(bad.argmax()))} is {scores[bad][0]}"
+        )
+    return Scored(law, targets, scores)
+
+
+@requirement("scored-targets-ignore-the-future")
+def test_scored_targets_come_back_without_their_future(trial: Trial[Model]) -> None:
+    data, rng = trial.shared(scored), trial.rng
+    stored = {} if data.scores is None else {"total": data.scores}
+    rows = audit_rows(data.law, data.targets, stored, trial.alpha / 2, rng)
+    if rows.convicted and rows.bias:
+        trial.measured |= {"shift": rows.bias.value, "shift_error": rows.bias.error}
+    _assert_blind(trial, rows)
+    _assert_blind(
+        trial, audit_draws(data.law, data.targets, RULES["draws"]["each"], trial.alpha / 2, rng)
+    )
+    trial.detectable = (
+        f"{data.law.tolerance('scored_rows').absolute} nats on any of {rows.checked} targets"
+    )
+
+
+def _assert_blind(trial: Trial[Model], found: Blindness) -> None:
+    if found.convicted:
+        trial.fail({"on the data": found.convicted, "likely cause": str(found.cause)})
 
 
 @requirement("nll-is-unbiased")
 def test_the_nll_is_unbiased_on_the_data(trial: Trial[Model]) -> None:
-    model = trial.subject
+    model, data = trial.subject, trial.shared(scored)
+    audit = audit_mass(data.law, data.targets, trial.alpha, trial.work, trial.rng)
+    by_parts = _against_the_intensity(trial, data)
+    # The second route is far sharper, but holds only if the parts themselves have a mass of 1.
+    agrees = (
+        by_parts and abs(by_parts.value - audit.bias.value) < 2 * audit.bias.error + by_parts.error
+    )
+    bias = by_parts if by_parts and (agrees or not audit.convicted) else audit.bias
+    trial.measured |= {
+        "nll_bias": bias.value,
+        "nll_bias_error": bias.error,
+        "nll_bias_targets": len(data.targets),
+        "weights": audit.weights,
+    }
+    seen = {"NLL − true NLL": f"{bias.value:+.4g} ± {bias.error:.1g} nats an event"}
     limit = model.tolerance(trial.requirement.tolerance).absolute
-    direct = model.has("hazard") and model.has("place_density")
-    bias, doubt = _against_intensity(trial) if direct else _against_mass(trial, limit)
-    trial.measured["nll_bias"] = bias
-    trial.record(abs(bias), limit + doubt)
-    if abs(bias) > limit + doubt:
-        seen = f"{bias:+.4g} ± {doubt:.1g} nats an event      tolerance {limit}"
-        cause = "the compensator is wrong or its rule too coarse"
-        cause = cause if direct else "the density is not normalised; the mass checks say more"
-        trial.fail({"NLL − true NLL": seen, "likely cause": cause})
+    if by_parts and _is_biased(model, by_parts, limit):
+        trial.record(abs(by_parts.value), limit)
+        trial.fail(
+            {
+                "NLL − true NLL": f"{by_parts.value:+.4g} ± {by_parts.error:.1g} nats an event      tolerance {limit}",
+                "likely cause": "the score's compensator is not the integral of the intensity: its rule is too coarse or wrongly weighted, or a term is missing",
+            }
+        )
+    if audit.convicted:
+        trial.fail(seen | {"on the data": audit.convicted, "likely cause": _cause(audit)})
+    if audit.open:
+        raise Inconclusive(audit.open, seen)
+    trial.detectable = (
+        f"about {model.tolerance('scored_mass').absolute + 4 * audit.bias.error:.2g} nats an event"
+    )
 
 
-def _data(trial: Trial[Model]) -> list[EventSequence]:
-    """The data in pieces of bounded length, or typical histories if it is all too short."""
-    model, least = trial.subject, trial.subject.preset.min_history
-    size = model.longest_history
-    pieces = [
-        each[start : start + size]
-        for each in model.preset.examples
-        for start in range(0, len(each), size)
-    ]
-    pieces = [each for each in pieces if len(each) > least]
-    return pieces or [model.scales.history(least + 30, "typical", trial.rng) for _ in range(8)]
+def _is_biased(model: Model, bias: Bias, limit: float) -> bool:
+    """A bound may be as loose as it likes."""
+    return (abs(bias.value) if model.has("exact_tier") else -bias.value) > limit + bias.error
 
 
-def _against_intensity(trial: Trial[Model]) -> tuple[float, float]:
-    """Mean of NLL − (∫λ − log λ) over targets of the data, and its uncertainty."""
-    model = trial.subject
-    contexts = Contexts.before_targets(_data(trial), model.preset.min_history)
-    population = len(contexts)
-    chosen = trial.rng.permutation(population)[: trial.budget("targets", 24)]
-    contexts = contexts.take(np.sort(chosen))
-    waits, places = contexts.targets()
-    tau, scores = waits[:, None], model.preset.log_prob(contexts.sequences)
-    reported = [
-        scores[row][last + 1] for row, last in zip(contexts.row, contexts.last, strict=True)
-    ]
-    if model.has("ground_intensity"):
-        area = routes.integrated_intensity(model, contexts, waits)(tau)
-    else:
-        area = routes.hazard(model, contexts, tau)
-    true = routes.log_joint(model, Case(contexts, tau, places[:, None])) - area
-    excess, errors = true.value[:, 0] - reported, np.broadcast_to(true.error, tau.shape)[:, 0]
+def _cause(audit: MassAudit) -> str:
+    found = {
+        "time": "the excess is in the law of the wait: the compensator is too small for the intensity",
+        "place": "the excess is in the law of the place, which is not normalised or reads its target",
+        "mark": "the excess is in the law of the marks, which is not normalised or reads its target",
+    }.get(audit.where or "")
+    suspects = "a leak (a score that reads its own target), a compensator that is too small, or a wrong normalising constant"
+    if audit.band:
+        return (
+            f"{found or 'the history is at fault'}; it shows only on {audit.band}. Look for a chunk, a window or a clock that changes there"
+            + ("" if found else f", and then for {suspects}")
+        )
+    return found or f"unknown. Look for {suspects}"
+
+
+def _against_the_intensity(trial: Trial[Model], data: Scored) -> Bias | None:
+    """The mean of the NLL less (∫λ − log λ): on a spread of targets, and on all if that looks wrong."""
+    model = trial.subject.direct
+    if (
+        data.scores is None
+        or not (model.has("exact_ground") and model.has("intensity"))
+        or model.has("approximate_log_prob")
+    ):
+        return None
+    if not (likelihood.is_own(data.law) or data.law.has("own_compensator")):
+        return None  # The score is the kit's own integral of the intensity.
+    limit, total = model.tolerance(trial.requirement.tolerance).absolute, len(data.targets)
+    some = _mean_difference(model, data, spread(total, trial.budget("targets", 24)))
+    if (
+        some
+        and total > trial.budget("targets", 24)
+        and _is_biased(model, Bias(some.value, -some.error), limit)
+    ):
+        return _mean_difference(model, data, np.arange(total))
+    return some
+
+
+def _mean_difference(model: Model, data: Scored, chosen: Ints) -> Bias | None:
+    assert data.scores is not None
+    differences, errors = np.empty((2, len(chosen)))
+    for rows in blocks(len(chosen), limit=512):
+        contexts = data.targets.contexts.take(chosen[rows])
+        waits, points = contexts.targets()
+        true = model.log_intensity(contexts, waits, points[:, None]) - model.integrated_ground(
+            contexts, waits
+        )(waits[:, None])
+        value, errors[rows] = true.reshape(-1)
+        differences[rows] = value - data.scores[chosen[rows]]
     # An event that the model calls impossible has no NLL to compare.
-    scored = np.isfinite(excess) & (errors < 0.1)
-    count = int(scored.sum())
-    trial.measured |= {"nll_bias_targets": count, "nll_bias_left_out": len(contexts) - count}
-    if not count:
-        return _against_mass(trial, model.tolerance("nll_bias").absolute)
-    sampling = excess[scored].std() * np.sqrt((1 - len(contexts) / population) / count)
-    doubt = errors[scored].mean() + RULES["errors_to_acquit"] * sampling
-    return float(excess[scored].mean()), float(doubt)
-
-
-def _against_mass(trial: Trial[Model], limit: float) -> tuple[float, float]:
-    """Mean of −log ∫ exp(log_prob) over some of the data's histories, and its uncertainty."""
-    model, rng, least = trial.subject, trial.rng, trial.subject.preset.min_history
-    pieces, masses, convicts = _data(trial), [], False
-    allowed = 0 if model.preset.defective else 1 - limit, 1 + limit
-    for extra in range(trial.budget("integrals")):
-        history = pieces[rng.integers(len(pieces))][: least + 2 * extra + 1]
-        integrand = over_waits_and_places(model, history, model.log_prob_of)
-        mass = integrand.mass(allowed, limit, rng)
-        if mass.wrong and not convicts and not integrand.excuse(mass, trial.work):
-            mass = integrand.confirmed(mass, allowed, trial.work, rng)
-            convicts = mass.wrong and not integrand.excuse(mass, trial.work)
-        masses.append((mass.value, mass.error))
-    values, errors = np.transpose(masses)
-    values = values.clip(1 if model.preset.defective else 1e-300, None)
-    trial.measured["nll_bias_targets"] = len(masses)
-    bias = float(-np.log(values).mean())
-    doubt = RULES["errors_to_convict"] * float(np.linalg.norm(errors / values)) / len(masses)
-    return bias, doubt if convicts else max(doubt, abs(bias))
+    known = np.isfinite(differences) & (errors < 0.1)
+    if not known.any():
+        return None
+    sample = Bias.of(differences[known])
+    unsampled = np.sqrt(1 - len(chosen) / len(data.targets))
+    return Bias(sample.value, sample.error * unsampled + float(errors[known].mean()))

@@ -6,23 +6,23 @@ from itertools import product
 
 import numpy as np
 
-from stppcheck.conformance import statistics
 from stppcheck.conformance.engine import requirement
-from stppcheck.conformance.models import forecasts, suspects
-from stppcheck.conformance.models.agreement import Routes, assert_agree
-from stppcheck.conformance.models.cases import Case, describe
-from stppcheck.conformance.models.hazard_limit import final_hazards
-from stppcheck.conformance.models.model import Model
-from stppcheck.conformance.models.properties import for_all_cases
-from stppcheck.conformance.models.routes import Estimate, integrated_intensity
-from stppcheck.conformance.models.scales import STYLES
+from stppcheck.conformance.inputs import forecasts
+from stppcheck.conformance.inputs.cases import Case, describe
+from stppcheck.conformance.inputs.properties import for_all_cases
+from stppcheck.conformance.inputs.scales import STYLES
+from stppcheck.conformance.judges import mistakes, statistics
+from stppcheck.conformance.judges.agreement import Routes, assert_agree
+from stppcheck.conformance.judges.limits import final_compensators
+from stppcheck.conformance.model import Model
 from stppcheck.conformance.trial import Trial
+from stppcheck.reference_impl.law.estimate import Estimate
 from stppcheck.spec.contract import Contexts
 
 
 @requirement("compensator-starts-at-zero")
 def test_compensator_starts_at_zero(trial: Trial[Model]) -> None:
-    compensator = partial(forecasts.cumulative_hazard, trial.subject.preset)
+    compensator = partial(forecasts.at_candidates, "cumulative_hazard", trial.subject.preset)
     both: Routes = {"cumulative_hazard": compensator, "expected": lambda case: 0 * case.waits}
     cause = "the integral does not start at the last event: subtract its value at a wait of 0"
 
@@ -35,7 +35,7 @@ def test_compensator_starts_at_zero(trial: Trial[Model]) -> None:
 
 @requirement("compensator-never-falls")
 def test_compensator_never_falls(trial: Trial[Model]) -> None:
-    compensator = partial(forecasts.cumulative_hazard, trial.subject.preset)
+    compensator = partial(forecasts.at_candidates, "cumulative_hazard", trial.subject.preset)
     both: Routes = {
         "cumulative_hazard": compensator,
         "at a shorter wait": lambda case: np.fmax.accumulate(compensator(case), axis=1),
@@ -44,8 +44,8 @@ def test_compensator_never_falls(trial: Trial[Model]) -> None:
     waits = np.geomspace(*trial.subject.wait_range(own=True), trial.budget("waits", 32))
 
     def check(case: Case) -> None:
-        places = np.repeat(case.places[:, :1], len(waits), axis=1)
-        rising = replace(case, waits=np.tile(waits, (len(places), 1)), places=places)
+        points = np.repeat(case.points[:, :1], len(waits), axis=1)
+        rising = replace(case, waits=np.tile(waits, (len(points), 1)), points=points)
         assert_agree(trial, rising, both, cause=cause, logs=False)
 
     for_all_cases(trial, check, own_range=True, light=True)
@@ -53,26 +53,34 @@ def test_compensator_never_falls(trial: Trial[Model]) -> None:
 
 @requirement("compensator-integrates-intensity")
 def test_compensator_is_the_integral_of_the_intensity(trial: Trial[Model]) -> None:
-    model = trial.subject
+    model = trial.subject.direct
 
     def integral(case: Case) -> Estimate:
-        return integrated_intensity(model, case.contexts, case.waits.max(axis=1))(case.waits)
+        return model.integrated_ground(case.contexts, case.waits.max(axis=1))(case.waits)
 
     both: Routes = {
-        "cumulative_hazard": partial(forecasts.cumulative_hazard, model.preset),
+        "cumulative_hazard": partial(forecasts.at_candidates, "cumulative_hazard", model.preset),
         "integral of intensity": integral,
     }
-    hint = "the two do not share one formula, or a quadrature rule is too coarse for this nll_kind"
+    hint = "a term that one of the two formulas lacks, or a quadrature rule that is too coarse"
 
     def check(case: Case) -> None:
-        assert_agree(trial, case, both, suspects=suspects.of_compensator, fallback=hint, logs=False)
+        assert_agree(
+            trial,
+            case,
+            both,
+            mistakes=lambda _, each: mistakes.of_compensator(model, each),
+            fallback=hint,
+            logs=False,
+            vary=True,
+        )
 
     for_all_cases(trial, check, own_range=True)
 
 
 @requirement("pit-is-uniform")
 def test_pit_is_uniform_on_simulated_sequences(trial: Trial[Model]) -> None:
-    model, scales, rng = trial.subject, trial.subject.scales, trial.rng
+    model, scales, rng = trial.subject.direct, trial.subject.scales, trial.rng
     tolerance, parameters = model.tolerance("compensator"), trial.requirement.parameters
     count, horizon = (
         trial.budget("sequences", 2),
@@ -83,19 +91,24 @@ def test_pit_is_uniform_on_simulated_sequences(trial: Trial[Model]) -> None:
     for _ in range(int(parameters["events"])):
         # Many next waits for each sequence, from the intensity; the first continues it.
         contexts = Contexts.of(sequences)
-        integral = integrated_intensity(model, contexts, np.full(count, horizon))
+        integral = model.integrated_ground(contexts, np.full(count, horizon))
         waits = integral.inverse(rng.exponential(size=(count, int(parameters["draws"]))))
         tau = np.minimum(waits, horizon)
-        area = model.preset.cumulative_hazard(contexts, tau)
+        compensator = model.preset.cumulative_hazard(contexts, tau)
         rounding = integral(tau + 2 * scales.step) - integral(tau)
-        room = tolerance.at(area) + np.abs(rounding.value) + rounding.error
+        room = tolerance.at(compensator) + np.abs(rounding.value) + rounding.error
         # Given no event by the horizon, the rest of the compensator is again Exp(1).
-        area += (waits > horizon) * rng.exponential(size=waits.shape)
-        bounds.append([np.fmax(area - room, 0.0).ravel(), np.fmin(area + room, np.inf).ravel()])
-        # Time rescaling holds whatever the places are, so the data's serve.
-        gaps, places = np.fmax(tau[:, 0], scales.shortest_wait), scales.typical_places(count, rng)
+        compensator += (waits > horizon) * rng.exponential(size=waits.shape)
+        bounds.append(
+            [np.fmax(compensator - room, 0.0).ravel(), np.fmin(compensator + room, np.inf).ravel()]
+        )
+        # Time rescaling holds whatever the points are, so the data's serve.
+        gaps, points = (
+            np.fmax(tau[:, 0], scales.shortest_wait),
+            scales.typical_points((count,), rng),
+        )
         sequences = [
-            each.then(gap, place) for each, gap, place in zip(sequences, gaps, places, strict=True)
+            each.then(gap, point) for each, gap, point in zip(sequences, gaps, points, strict=True)
         ]
     low, high = -np.expm1(-np.hstack(bounds).clip(0))
     smallest = statistics.detectable_shift(trial.alpha / 100, len(low)) + tolerance.relative
@@ -106,12 +119,15 @@ def test_pit_is_uniform_on_simulated_sequences(trial: Trial[Model]) -> None:
 
 @requirement("defective-is-declared")
 def test_defective_is_true_to_the_compensator(trial: Trial[Model]) -> None:
-    model, preset, parameters = trial.subject, trial.subject.preset, trial.requirement.parameters
+    model, preset, parameters = (
+        trial.subject.direct,
+        trial.subject.preset,
+        trial.requirement.parameters,
+    )
     lengths = [preset.min_history + extra for extra in (0, 1, 4, 30, 100)]
     kinds = list(product(STYLES, lengths)) * trial.budget("histories_of_a_kind")
     histories = [model.scales.history(length, style, trial.rng) for style, length in kinds]
-    horizon = parameters["ode_horizon" if preset.nll_kind == "exact_ode" else "horizon"]
-    limits = final_hazards(model, Contexts.of(histories), horizon)
+    limits = final_compensators(model, Contexts.of(histories))
     survival = np.nan_to_num(np.exp(-limits))
     if not preset.defective and survival.max() > parameters["negligible_survival"]:
         row = survival.argmax()
@@ -119,7 +135,7 @@ def test_defective_is_true_to_the_compensator(trial: Trial[Model]) -> None:
             {
                 "chance of no event": f"{survival[row]:.2g}: Λ levels off near {limits[row]:.3g}",
                 "case": describe(histories[row]),
-                "likely cause": "the intensity dies out: add a background, or set defective = True",
+                "likely cause": "the intensity dies out: add a background, or if that is meant, set defective = True",
             }
         )
     if preset.defective and (limits == np.inf).all():

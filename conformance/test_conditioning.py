@@ -1,20 +1,29 @@
 """A forecast depends on its own history, and on nothing else."""
 
+from dataclasses import replace
 from functools import partial
 from itertools import product
 
 import numpy as np
 
-from stppcheck.conformance import statistics
 from stppcheck.conformance.engine import requirement
-from stppcheck.conformance.models import forecasts
-from stppcheck.conformance.models.agreement import Route, assert_unchanged
-from stppcheck.conformance.models.cases import Case
-from stppcheck.conformance.models.forecasts import Forecast
-from stppcheck.conformance.models.model import Model
-from stppcheck.conformance.models.properties import for_all_cases
+from stppcheck.conformance.inputs import forecasts
+from stppcheck.conformance.inputs.cases import Case
+from stppcheck.conformance.inputs.forecasts import Forecast
+from stppcheck.conformance.inputs.properties import for_all_cases
+from stppcheck.conformance.judges import statistics
+from stppcheck.conformance.judges.agreement import Route, assert_agree, assert_unchanged
+from stppcheck.conformance.model import Model
 from stppcheck.conformance.trial import Trial
-from stppcheck.spec.contract import Floats
+from stppcheck.reference_impl.law import likelihood
+from stppcheck.reference_impl.law.law import OWN_LIKELIHOODS
+from stppcheck.spec.contract import Contexts, Floats
+
+
+def _scores(model: Model, case: Case) -> Floats:
+    """Those of each history's own events. Totals are never given the later ones."""
+    method = next(filter(model.preset.has, OWN_LIKELIHOODS))
+    return forecasts.DENSITIES[method](model.preset, case)
 
 
 def with_future(model: Model, case: Case, which: int) -> Case:
@@ -57,7 +66,7 @@ def test_approximate_log_prob_is_blind_to_later_events(trial: Trial[Model]) -> N
     case, tests = model.small_case, []
     # Noise from a fixed seed may depend on the length, so the futures all have the same length.
     first, *others = (
-        np.array([forecasts.history_log_prob(model.preset, each) for _ in range(repeats)])
+        np.array([_scores(model, each) for _ in range(repeats)])
         for each in (with_future(model, case, which) for which in range(3))
     )
     for other, (name, events) in product(others, {"last": slice(1), "mean": slice(None)}.items()):
@@ -75,3 +84,26 @@ def test_approximate_log_prob_is_blind_to_later_events(trial: Trial[Model]) -> N
     )
     cause = "a leak: an event's score reads later events"
     statistics.judge(trial, {"log_prob": statistics.strongest(tests)}, {"log_prob": cause})
+
+
+@requirement("unscored-marks-are-not-read")
+def test_a_score_ignores_the_unscored_marks_of_its_own_event(trial: Trial[Model]) -> None:
+    model, unscored = trial.subject, trial.subject.scales.unscored
+    cause = "a leak: the score of an event reads that event's own unscored mark"
+
+    def given(which: int, case: Case) -> Floats:
+        """Each candidate's score, with unscored marks from elsewhere in the data."""
+        rng, sequences = case.rng(which), []
+        for history, wait, point in zip(*case.pairs(), strict=True):
+            marks = {
+                name: np.append(history.marks[name], rng.choice(each))
+                for name, each in unscored.items()
+            }
+            sequences.append(replace(history.then(wait, point[0]), marks=marks))
+        ends = Contexts.of(sequences)
+        return likelihood.own_scores(model, replace(ends, last=ends.last - 1)).reshape(
+            case.waits.shape
+        )
+
+    both = {"with one value": partial(given, 0), "with another": partial(given, 1)}
+    for_all_cases(trial, partial(assert_agree, trial, routes=both, cause=cause), light=True)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from stppcheck.conformance import statistics
 from stppcheck.conformance.engine import requirement
-from stppcheck.conformance.models import draws
-from stppcheck.conformance.models.cases import describe
-from stppcheck.conformance.models.model import Model
-from stppcheck.conformance.models.wait_law import from_hazard
+from stppcheck.conformance.inputs import draws
+from stppcheck.conformance.inputs.cases import describe
+from stppcheck.conformance.judges import statistics
+from stppcheck.conformance.judges.wait_law import from_compensator
+from stppcheck.conformance.model import Model
 from stppcheck.conformance.trial import Trial
 from stppcheck.reference_impl.scoring import crps_fair, crps_grid
 from stppcheck.spec.contract import EventSequence
@@ -44,7 +44,7 @@ def grid_crps(
     layout = metrics()["crps_grid"].parameters
     nodes = layout["span"] * np.linspace(0, 1, layout["nodes"]) ** layout["power"]
     grid = c * nodes[: np.searchsorted(nodes, 1) + 1]
-    law = from_hazard(model, history, grid[1:])
+    law = from_compensator(model, history, grid[1:])
     low, high = np.append(0, law.low), np.append(0, law.high)
     value = crps_grid((low + high)[None] / 2, grid, np.array([observed]), c)[0]
     # Within a cell, F lies between its bounds at the two ends.

@@ -2,37 +2,48 @@
 
 import numpy as np
 
-from stppcheck.conformance import statistics
 from stppcheck.conformance.engine import requirement
-from stppcheck.conformance.models import draws
-from stppcheck.conformance.models.integrals import RULES
-from stppcheck.conformance.models.model import Model
-from stppcheck.conformance.models.scales import affordable
-from stppcheck.conformance.models.wait_law import WaitLaw, wait_law
-from stppcheck.conformance.statistics import Evidence, strongest, uniform
-from stppcheck.conformance.trial import Failure, Trial
+from stppcheck.conformance.inputs import draws
+from stppcheck.conformance.inputs.scales import affordable
+from stppcheck.conformance.judges import statistics
+from stppcheck.conformance.judges.integrals import RULES
+from stppcheck.conformance.judges.statistics import Evidence, strongest, uniform
+from stppcheck.conformance.judges.wait_law import WaitLaw, integrated_law, is_read, read_law
+from stppcheck.conformance.model import Model
+from stppcheck.conformance.trial import Failure, Inconclusive, Trial
 from stppcheck.spec.contract import Floats
 
 
 @requirement("waits-follow-the-density")
 def test_drawn_waits_follow_the_density(trial: Trial[Model]) -> None:
-    model, points = trial.subject, trial.budget("points")
-    try:
-        _judge_waits(trial, points)
-    except Failure:
-        if model.has("hazard") or (model.has("log_prob") and model.has("intensity_grid")):
-            raise
-        # The law was the kit's own integral, so a finer and independent one has to agree.
-        _judge_waits(trial, points * RULES["second_law"])
-
-
-def _judge_waits(trial: Trial[Model], points: int) -> None:
-    model, panel, rng = trial.subject, trial.shared(draws.panel), trial.rng
+    model, panel = trial.subject, trial.shared(draws.panel)
     pilots = [draws.split_pilot(each)[0] for each in draws.sample(trial, draws.next_method(model))]
-    laws = [
-        wait_law(model, history, pilot, points * affordable(history), rng)
-        for history, pilot in zip(panel.contexts, pilots, strict=True)
-    ]
+    cases = list(zip(panel.contexts, pilots, strict=True))
+    if is_read(model):
+        return _judge_waits(trial, [read_law(model, *each) for each in cases], trial.alpha)
+
+    def laws(points: float, alpha: float | None) -> list[WaitLaw]:
+        share = alpha and alpha / len(cases)
+        return [
+            integrated_law(model, history, pilot, points * affordable(history), share, trial.rng)
+            for history, pilot in cases
+        ]
+
+    # The law is the kit's own integral. Standard errors can raise a suspicion, and only bounds that
+    # hold with a known chance can confirm it.
+    for points in trial.budget("points") * np.array(RULES["finer_laws"]):
+        try:
+            return _judge_waits(trial, laws(points, None), trial.alpha)
+        except Failure as suspicion:
+            details = suspicion.details
+        _judge_waits(trial, laws(RULES["finer_laws"][1] * points, trial.spend()), trial.spend())
+    raise Inconclusive(
+        "the draws do not seem to fit, but the law of the wait is too rough to prove it", details
+    )
+
+
+def _judge_waits(trial: Trial[Model], laws: list[WaitLaw], alpha: float) -> None:
+    model, panel, rng = trial.subject, trial.shared(draws.panel), trial.rng
     # One loosely known law would blur the pooled test, so it is tested only on its own.
     widths = np.array([(law.high - law.low).mean() for law in laws])
     sharp = np.flatnonzero(widths <= 2 * np.median(widths) + 1e-3)
@@ -55,7 +66,7 @@ def _judge_waits(trial: Trial[Model], points: int) -> None:
         causes[method] = _likely_cause(laws, waits, model.preset.defective)
         smallest = _detectable_scale(trial, [laws[k] for k in sharp], [waits[k] for k in sharp])
         trial.detectable = f"{smallest:.1%} in the scale of the wait"
-    statistics.judge(trial, tests, causes)
+    statistics.judge(trial, tests, causes, alpha)
 
 
 def _ends(law: WaitLaw, waits: Floats) -> Evidence:
@@ -64,10 +75,10 @@ def _ends(law: WaitLaw, waits: Floats) -> Evidence:
     _, ended = statistics.counts_match(
         np.array([n - len(finite)]), np.zeros(1), n * (1 - law.low[-1:]), n
     )
-    if law.beyond is None:
+    if law.later is None:
         return ended.about("no event")
-    later, (chance, error) = len(finite) - np.searchsorted(finite, law.grid), law.beyond
-    k, late = statistics.counts_match(later, n * (chance - error), n * (chance + error), n)
+    later = len(finite) - np.searchsorted(finite, law.grid)
+    k, late = statistics.counts_match(later, n * law.later, n * (1 - law.low), n)
     return strongest(
         [ended.about("no event"), late.about(f"events after a wait of {law.grid[k]:.4g}")]
     )
@@ -118,4 +129,4 @@ def _detectable_scale(trial: Trial[Model], laws: list[WaitLaw], waits: list[Floa
             statistics.exponential_terms(each).mean(axis=1) for each in (before, after)
         )
         scales.append((needed + np.ptp(before) / 2) * nudge / abs(after.mean() - before.mean()))
-    return float(min(scales))
+    return float(np.fmin(min(scales), 1))

@@ -6,11 +6,10 @@ from functools import partial
 import numpy as np
 
 from stppcheck.conformance.engine import requirement
-from stppcheck.conformance.models import draws
-from stppcheck.conformance.models.agreement import assert_unchanged
-from stppcheck.conformance.models.draws import COLUMNS
-from stppcheck.conformance.models.model import Model
-from stppcheck.conformance.models.scales import INPUTS
+from stppcheck.conformance.inputs import draws
+from stppcheck.conformance.inputs.scales import INPUTS
+from stppcheck.conformance.judges.agreement import assert_unchanged
+from stppcheck.conformance.model import Model
 from stppcheck.conformance.trial import Trial
 from stppcheck.spec.contract import Bools, Floats
 
@@ -26,10 +25,10 @@ def every_draw(trial: Trial[Model]) -> Iterator[tuple[str, Floats]]:
 @requirement("draws-are-valid")
 def test_draws_are_possible_events(trial: Trial[Model]) -> None:
     for method, made in every_draw(trial):
-        for fault, bad in _impossible(trial.subject, made):
+        for fault, bad in _impossible(trial.subject, method, made):
             if bad.any():
                 first = tuple(np.argwhere(bad)[0])
-                values = zip(COLUMNS, made[first], strict=False)
+                values = zip(dict(draws.columns(trial.subject, method)), made[first], strict=True)
                 trial.fail(
                     {
                         method: f"{bad.sum():,} of {bad.size:,} draws {fault}",
@@ -39,20 +38,19 @@ def test_draws_are_possible_events(trial: Trial[Model]) -> None:
                 )
 
 
-def _impossible(model: Model, made: Floats) -> Iterator[tuple[str, Bools]]:
-    places, waits = made[..., :2], made[..., 2:]
+def _impossible(model: Model, method: str, made: Floats) -> Iterator[tuple[str, Bools]]:
+    points, waits = np.split(made, [made.shape[-1] - (method != "sample_space")], axis=-1)
     ended = np.asarray((waits == np.inf).any(axis=-1))
     yield "have a negative or NaN wait", ~np.asarray((waits >= -2 * model.scales.step).all(axis=-1))
     if not model.preset.defective:
         yield "are +inf, but the preset is not defective: does it give up at a horizon?", ended
-    yield "have a finite wait and no finite place", ~ended & ~np.isfinite(places).all(axis=-1)
-    yield "have a wait of +inf and a place that is not NaN", ended & ~np.isnan(places).all(axis=-1)
+    yield "have a finite wait and no finite point", ~ended & ~np.isfinite(points).all(axis=-1)
+    yield "have a wait of +inf and a point that is not NaN", ended & ~np.isnan(points).all(axis=-1)
     yield "go on after a wait of +inf", np.logical_or.accumulate(ended, axis=2) & ~ended
-    if box := model.rounded_box(inward=False):
-        yield (
-            "lie outside the domain",
-            np.asarray(((places < box[0]) | (places > box[1])).any(axis=-1)),
-        )
+    yield (
+        "lie outside the domain, or have a mark that is not declared",
+        ~ended & ~model.allows(points),
+    )
 
 
 @requirement("draws-have-no-atoms")
@@ -60,7 +58,11 @@ def test_draws_do_not_pile_up(trial: Trial[Model]) -> None:
     clamped = "draws are clamped to a cap or a boundary: redraw them instead"
     other = "draws are reused, snapped to a grid or to float32 steps, or replaced by a fallback"
     for method, made in every_draw(trial):
-        for name, column in zip(COLUMNS, np.moveaxis(made, -1, 0), strict=False):
+        for (name, is_continuous), column in zip(
+            draws.columns(trial.subject, method), np.moveaxis(made, -1, 0), strict=True
+        ):
+            if not is_continuous:
+                continue
             ordered = np.sort(column[np.isfinite(column)])
             clock_step = trial.subject.scales.step if name == "wait" else 0.0
             value, ties = _largest_pile(ordered, clock_step)
@@ -95,9 +97,10 @@ def test_the_rng_alone_decides_the_draws(trial: Trial[Model]) -> None:
 
         first, second = np.moveaxis(trial.shared(draws.calls, method)[:, :2], 1, 0)
         events = np.isfinite(first).all(axis=-1)
-        repeated = (first == second)[events].sum(axis=0) / max(events.sum(), 1)
+        names, is_continuous = zip(*draws.columns(model, method), strict=True)
+        repeated = (first == second)[events].sum(axis=0) / max(events.sum(), 1) * is_continuous
         if repeated.max() > trial.requirement.parameters["repeated_share"]:
-            name = COLUMNS[repeated.argmax()]
+            name = names[repeated.argmax()]
             seen = f"the next call repeats the {name} of {repeated.max():.0%} of the draws"
             cause = "it seeds a generator with a constant, or does not advance `rng`"
             trial.fail({method: seen, "likely cause": cause})

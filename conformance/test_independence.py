@@ -5,12 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from stppcheck.conformance import statistics
 from stppcheck.conformance.engine import requirement
-from stppcheck.conformance.models import draws
-from stppcheck.conformance.models.draws import COLUMNS
-from stppcheck.conformance.models.model import Model
-from stppcheck.conformance.statistics import Evidence, independent, same_law, strongest
+from stppcheck.conformance.inputs import draws
+from stppcheck.conformance.judges import statistics
+from stppcheck.conformance.judges.statistics import Evidence, independent, same_law, strongest
+from stppcheck.conformance.model import Model
 from stppcheck.conformance.trial import Trial
 from stppcheck.spec.contract import Contexts, Floats
 
@@ -25,7 +24,9 @@ def test_draws_are_independent(trial: Trial[Model]) -> None:
         copies = np.moveaxis(second_steps[:, :, -1], -1, 0)
         tests[method] = strongest(
             evidence.about(f"{name} of {which}")
-            for name, large, small in zip(COLUMNS, calls, copies, strict=False)
+            for name, large, small in zip(
+                dict(draws.columns(model, method)), calls, copies, strict=True
+            )
             for which, evidence in (*_within_calls(large), *_within_rows(small))
         )
     # A test on halves sees about half of a correlation.
@@ -69,7 +70,9 @@ def test_draws_have_one_law_alone_and_in_a_batch(trial: Trial[Model]) -> None:
                 f"{name} {how} against in a small batch, after {panel.name(row)}"
             )
             for how, row, made in _in_other_batches(trial, method)
-            for name, column, reference in zip(COLUMNS, made.T, usual[row].T, strict=False)
+            for name, column, reference in zip(
+                dict(draws.columns(trial.subject, method)), made.T, usual[row].T, strict=True
+            )
         )
     smallest = 1.4 * statistics.detectable_shift(trial.alpha / 2000, trial.budget("draws", 16))
     trial.detectable = f"a shift of {smallest:.2f} standard deviations"
@@ -84,7 +87,7 @@ def _in_other_batches(trial: Trial[Model], method: str) -> Iterator[tuple[str, i
         alone = replace(panel.take([row]), contexts=Contexts.of([history]))
         yield "alone", row, draws.draw(model, method, alone, n, trial.rng)[0, :, 0]
     yield "one at a time", 0, trial.shared(draws.singles, method)
-    if trial.work >= 1:
+    if draws.work(trial) >= 1:
         rows = np.arange(int(trial.requirement.parameters["rows"])) % len(panel.tau)
         made = draws.draw(model, method, panel.take(rows), n // 12, trial.rng)[:, :, 0]
         for position, each in enumerate(made):

@@ -1,78 +1,144 @@
 """Densities hold the mass that they should, in raw units."""
 
-from collections.abc import Callable, Iterable
-from functools import partial
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from stppcheck.conformance.engine import requirement
-from stppcheck.conformance.models import routes, seams
-from stppcheck.conformance.models.cases import describe
-from stppcheck.conformance.models.diagnosis import mass_cause
-from stppcheck.conformance.models.integrals import (
-    Integrand,
-    LogDensity,
-    Mass,
-    likely_places,
-    over_places,
-    over_waits_and_places,
-)
-from stppcheck.conformance.models.model import Model
-from stppcheck.conformance.models.routes import Estimate
-from stppcheck.conformance.models.scales import STYLES
-from stppcheck.conformance.models.seams import Situation
-from stppcheck.conformance.trial import Inconclusive, Trial
-from stppcheck.spec.contract import Contexts, EventSequence, Floats
+from stppcheck.conformance.inputs import steps
+from stppcheck.conformance.inputs.cases import describe, describe_point
+from stppcheck.conformance.inputs.scales import STYLES
+from stppcheck.conformance.inputs.steps import Situation
+from stppcheck.conformance.judges.chart import likely_points
+from stppcheck.conformance.judges.integrals import Integrand, whole_event
+from stppcheck.conformance.judges.mass import Integral, assert_unit_mass
+from stppcheck.conformance.judges.mass_causes import mass_cause
+from stppcheck.conformance.judges.wait_law import implied_compensator
+from stppcheck.conformance.model import Model
+from stppcheck.conformance.trial import Trial
+from stppcheck.reference_impl.law.estimate import Estimate
+from stppcheck.reference_impl.law.law import OfPoints
+from stppcheck.spec.contract import Contexts, EventSequence, Floats, Ints
 
 LogTotal = Callable[[Contexts, Floats], Estimate]
 
 
 @requirement("spatial-density-integrates-to-one")
 def test_spatial_density_integrates_to_one(trial: Trial[Model]) -> None:
-    log_density = partial(routes.log_place_weight, trial.subject)
-    assert_spatial_mass(trial, "spatial mass", log_density, lambda _, tau: Estimate(0 * tau))
+    model = trial.subject
+    integrals = at_fixed_waits(
+        trial, model, model.log_place_density, np.arange(model.space.dimensions)
+    )
+    assert_unit_mass(trial, "spatial mass", integrals, mass_cause)
+
+
+@requirement("mark-density-integrates-to-one")
+def test_mark_density_integrates_to_one(trial: Trial[Model]) -> None:
+    model = trial.subject
+    marks = np.arange(model.space.dimensions, model.space.width)
+    assert_unit_mass(
+        trial,
+        "mass of the marks",
+        at_fixed_waits(trial, model, model.log_mark_density, marks),
+        mass_cause,
+    )
 
 
 @requirement("intensity-integrates-to-ground")
 def test_joint_intensity_integrates_to_the_ground_intensity(trial: Trial[Model]) -> None:
-    model = trial.subject
-    log_intensity = partial(routes.log_intensity, model)
+    model = trial.subject.direct
+    other = model.without("intensity_grid")
 
     def log_ground(contexts: Contexts, tau: Floats) -> Estimate:
-        if model.has("hazard"):
-            return routes.log_ground(model, contexts, tau)
-        [history] = contexts
-        places = likely_places(model.scales, history, 32, trial.rng)
-        best = places[np.argmax(log_intensity(contexts, tau[0], places[None]))]
-        implied = partial(routes.implied_hazard, model, history, best)
-        return routes.slope(model, implied, tau).log()
+        if other.has("compensator"):
+            return other.ground(contexts, tau).log()
+        history, waits = next(iter(contexts)), tau[:, 0]
+        points = (
+            likely_points(model.scales, history, 32, trial.stream("points"))
+            if model.space.width
+            else history.locations
+        )
+        best = points[
+            np.argmax(model.log_intensity(contexts.take([0]), waits[:1], points[None]).value)
+        ]
 
-    assert_spatial_mass(trial, "∫ intensity_grid / ground", log_intensity, log_ground)
+        def implied(each: Floats) -> Floats:
+            return implied_compensator(model, history, best, each.reshape(1, -1)).reshape(
+                each.shape
+            )
+
+        return model.slope(implied, tau).log()
+
+    integrals = at_fixed_waits(
+        trial, model, over(model.log_intensity, log_ground), np.arange(model.space.width)
+    )
+    assert_unit_mass(trial, "∫ intensity_grid / ground", integrals, mass_cause)
 
 
 @requirement("nll-has-the-wait-density")
 def test_log_prob_integrates_to_the_density_of_the_wait(trial: Trial[Model]) -> None:
-    model = trial.subject
-    log_total = partial(routes.log_wait_density, model)
-    assert_spatial_mass(trial, "∫ exp(log_prob) / λ exp(−ΔΛ)", model.log_prob_of, log_total)
+    model = trial.subject.direct
+    ratio = over(model.own_log_density, model.log_wait_density)
+    integrals = at_fixed_waits(trial, model, ratio, np.arange(model.space.width), dear=True)
+    bounded = (each._replace(least=float(model.has("exact_tier"))) for each in integrals)
+    assert_unit_mass(trial, f"∫ exp({model.own_likelihood}) / λ exp(−ΔΛ)", bounded, mass_cause)
 
 
 @requirement("nll-integrates-to-one")
 def test_log_prob_integrates_to_one(trial: Trial[Model]) -> None:
-    model, chosen = trial.subject, situations(trial)
+    model, chosen = trial.subject.direct, situations(trial, trial.subject)
     if trial.work >= 1:
-        chosen += seams.across_lengths(model, model.log_prob_of, trial.rng)
+        chosen += steps.across_lengths(model, model.own_log_density, trial.rng)
     integrals = (
-        Integral(over_waits_and_places(model, each, model.log_prob_of), describe(each))
+        Integral(
+            whole_event(model, each, model.own_log_density, dear=True),
+            describe(each),
+            least=_least(trial, each),
+        )
         for each, _ in chosen
     )
-    assert_unit_mass(trial, "∫ exp(log_prob)", integrals, at_most=model.preset.defective)
+    what = "log_prob" if model.has("log_prob") else "a difference of totals"
+    assert_unit_mass(trial, f"∫ exp({what})", integrals, mass_cause)
 
 
-def situations(trial: Trial[Model]) -> list[Situation]:
+def _least(trial: Trial[Model], history: EventSequence) -> float:
+    """A bound may lack any mass. A defective law has that of the events which its sampler draws."""
+    model = trial.subject
+    if model.has("approximate_tier") or (model.preset.defective and not model.has("own_sampler")):
+        return 0.0
+    if not model.preset.defective:
+        return 1.0
+    events = np.isfinite(
+        model.own_draws(Contexts.of([history]), trial.budget("draws", 64), trial.rng)[0]
+    )
+    # Hoeffding's inequality.
+    return float(events.mean() - np.sqrt(np.log(1 / trial.alpha) / 2 / events.size))
+
+
+def over(log_density: OfPoints, log_total: LogTotal) -> OfPoints:
+    """A density divided by what it should integrate to at its wait."""
+    known: dict[tuple[bytes, bytes], Estimate] = {}
+
+    def ratio(contexts: Contexts, tau: Floats, points: Floats) -> Estimate:
+        # One integral asks again and again after one history, at one wait.
+        key = (
+            tau.tobytes(),
+            b"".join(
+                each.times.tobytes() + each.locations.tobytes() for each in contexts.sequences
+            ),
+        )
+        if key not in known:
+            known.clear()
+            value, error = log_total(contexts, tau[:, None])
+            known[key] = Estimate(value, np.where(np.abs(value) < 50, error, np.inf))
+        return log_density(contexts, tau, points) - known[key]
+
+    return ratio
+
+
+def situations(trial: Trial[Model], model: Model) -> list[Situation]:
     """Histories and waits, the shortest history first: some corners, and then random ones."""
-    model, rng, least = trial.subject, trial.rng, trial.subject.preset.min_history
+    rng, least = trial.rng, model.preset.min_history
     # Events beyond min_history, the history's style, and the wait in mean gaps.
     corners = [
         (0, "typical", 1.0),
@@ -91,83 +157,33 @@ def situations(trial: Trial[Model]) -> list[Situation]:
     ]
     return [
         (
-            model.scales.history(least + extra, model.style(style, own=True), rng),
+            model.scales.history(
+                least + extra * (not model.opening), model.style(style, own=True), rng
+            ),
             float(np.clip(wait * model.scales.gap, *model.wait_range(own=True))),
         )
         for extra, style, wait in sorted((corners + others)[:count])
     ]
 
 
-class Integral(NamedTuple):
-    """One that should be 1, its case in words, and the error of the total it was divided by."""
-
-    integrand: Integrand
-    case: str
-    error: float = 0.0
-
-
-def assert_spatial_mass(
-    trial: Trial[Model], label: str, log_density: LogDensity, log_total: LogTotal
-) -> None:
-    """At each history and wait, the density integrates over places to the total."""
-    model, chosen = trial.subject, situations(trial)
-    if trial.work >= 1:
-        chosen += seams.across_lengths(model, log_density, trial.rng)
-        chosen += seams.across_waits(model, log_density, trial.rng)
-
-    def relative_to_total(history: EventSequence, wait: float) -> Integral | None:
-        contexts, tau = Contexts.of([history]), np.array([wait])
-        total, error = (float(np.squeeze(each)) for each in log_total(contexts, tau[:, None]))
-        if not (abs(total) < 50 and error < 0.05):
-            return None  # The wait is all but impossible, and the ratio would be noise.
-        integrand = over_places(
-            model, history, wait, lambda points: log_density(contexts, tau, points[None])[0] - total
-        )
-        return Integral(integrand, f"{describe(history)}, wait {wait:.7g}", error)
-
-    assert_unit_mass(trial, label, filter(None, (relative_to_total(*each) for each in chosen)))
-
-
-def assert_unit_mass(
-    trial: Trial[Model], label: str, integrals: Iterable[Integral], at_most: bool = False
-) -> None:
-    """Fails on the first mass that convicts. A shortfall that does not is inconclusive."""
-    tolerance = trial.subject.tolerance(trial.requirement.tolerance).absolute
-    margin = trial.requirement.parameters["margin"] / min(trial.work, 1) ** 0.5
-    pending, margins = iter(integrals), []
-    doubt: Inconclusive | None = None
-
-    def mass_of(integral: Integral, confirm: bool) -> Mass:
-        room = tolerance + integral.error
-        allowed = 0 if at_most else 1 - room, 1 + room
-        mass = integral.integrand.mass(allowed, margin, trial.rng)
-        if mass.wrong and confirm and not (doubt and integral.integrand.excuse(mass, trial.work)):
-            return integral.integrand.confirmed(mass, allowed, trial.work, trial.rng)
-        return mass
-
-    for integral in pending:
-        mass = mass_of(integral, confirm=True)
-        margins.append(tolerance + integral.error + mass.margin)
-        trial.record(max(mass.value - 1, 0 if at_most else 1 - mass.value), margins[-1])
-        excused = integral.integrand.excuse(mass, trial.work)
-        if not mass.wrong or (doubt and excused):
-            continue
-        # The next integral shows whether the error is one factor everywhere.
-        other = next(pending, None) if len(margins) == 1 else None
-        details = {
-            label: f"{mass.value:.6g} ± {mass.error:.1g}, in two independent searches",
-            "expected": f"{'at most ' * at_most}1      tolerance {tolerance:g}",
-            "smallest case": integral.case,
-            "likely cause": mass_cause(
-                trial.subject, mass, other and mass_of(other, confirm=False)
-            ),
-        }
-        if not excused:
-            trial.residual, trial.tolerance = abs(mass.value - 1), tolerance
-            trial.fail(details)
-        doubt = Inconclusive(excused, details)
-    if doubt or not margins:
-        raise doubt or Inconclusive("the preset's own law of the wait is too noisy to compare with")
-    trial.detectable = f"{np.median(margins):.1%} of the mass"
-    if max(margins) > 1.5 * np.median(margins):
-        trial.detectable += f", {max(margins):.1%} on the hardest case"
+def at_fixed_waits(
+    trial: Trial[Model], model: Model, log_density: OfPoints, columns: Ints, dear: bool = False
+) -> Iterator[Integral]:
+    """The integrals over these columns, each at one history and wait."""
+    chosen = situations(trial, model)
+    if trial.work >= 1 and not model.opening:
+        chosen += steps.across_lengths(model, log_density, trial.rng)
+        chosen += steps.across_waits(model, log_density, trial.rng)
+    for history, wait in chosen:
+        base = model.scales.near(history.locations[-1], trial.rng, -2, 0)
+        integrand = Integrand(model, history, log_density, columns, base, wait, dear)
+        # What the density is divided by may be all but 0, or too noisy for the ratio to mean much.
+        points = np.vstack([base, model.scales.typical_points((3,), trial.rng)])
+        error = np.min(integrand.at(np.full(len(points), wait), points).error)
+        if error < 0.05:
+            given = (
+                f", place {describe_point(base[: columns[0]])}"
+                if len(columns) and columns[0]
+                else ""
+            )
+            yield Integral(integrand, f"{describe(history)}, wait {wait:.7g}{given}", float(error))

@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from stppcheck.conformance import statistics
 from stppcheck.conformance.engine import requirement
-from stppcheck.conformance.models import draws
-from stppcheck.conformance.models.model import Model, blocks
-from stppcheck.conformance.models.ranks import Lineup
-from stppcheck.conformance.statistics import Evidence, strongest, uniform
+from stppcheck.conformance.inputs import draws
+from stppcheck.conformance.judges import statistics
+from stppcheck.conformance.judges.ranks import Lineup
+from stppcheck.conformance.judges.statistics import Evidence, strongest, uniform
+from stppcheck.conformance.model import Model
 from stppcheck.conformance.trial import Trial
+from stppcheck.reference_impl.law.queries import tiles
 from stppcheck.spec.contract import Contexts, EventSequence, Floats
 
 
@@ -55,7 +56,7 @@ def _ranks(
         axis=1
     )
     sequences = [
-        EventSequence(
+        history.with_events(
             np.append(history.times, own[alive]), np.vstack([history.locations, path[alive, :-1]])
         )
         for path, own, alive in zip(paths, times, happened, strict=True)
@@ -64,10 +65,10 @@ def _ranks(
     row, step = np.nonzero(asked)
     contexts = Contexts(sequences, row, len(history) - 1 + step)
     drawn = [
-        model.next_draws(contexts.take(rows), rivals, rng) for rows, _ in blocks(contexts, rivals)
+        model.own_draws(contexts.take(rows), rivals, rng) for rows, _ in tiles(contexts, rivals)
     ]
     waits, places = (np.concatenate(each) for each in zip(*drawn, strict=True))
-    lineup = Lineup.of_equals(np.hstack([paths[asked][:, None, :-1], places]))
+    lineup = Lineup.of_equals(model.space, np.hstack([paths[asked][:, None, :-1], places]))
     ranks = {"wait": lineup.rank(np.hstack([paths[asked][:, -1:], waits]), rng)}
     ranks |= lineup.pits(contexts.events()[1][:, None], model.scales.spread, rng)
     pits = {key: np.full(asked.shape, np.nan) for key in ranks}

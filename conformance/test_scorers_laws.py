@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 
 from stppcheck.adapters.scorers import Scorer
-from stppcheck.conformance import statistics
+from stppcheck.conformance.judges import statistics
 from stppcheck.conformance.scorers.agreement import allowance, each_function, values
 from stppcheck.conformance.scorers.definitions import (
     EMPIRICAL,

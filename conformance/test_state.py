@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from stppcheck.conformance.engine import requirement
-from stppcheck.conformance.models import draws
-from stppcheck.conformance.models.agreement import assert_unchanged
-from stppcheck.conformance.models.cases import Case
-from stppcheck.conformance.models.forecasts import Forecast
-from stppcheck.conformance.models.model import Model, fresh_twin
-from stppcheck.conformance.models.properties import for_all_cases
+from stppcheck.conformance.inputs import draws
+from stppcheck.conformance.inputs.cases import Case
+from stppcheck.conformance.inputs.forecasts import Forecast
+from stppcheck.conformance.inputs.properties import for_all_cases
+from stppcheck.conformance.judges.agreement import assert_unchanged
+from stppcheck.conformance.model import Model, fresh_twin
 from stppcheck.conformance.trial import Trial
 from stppcheck.reference_impl.preset import own_copy
 from stppcheck.spec.contract import Contexts, EventSequence, Floats
@@ -60,18 +60,18 @@ def test_an_edited_history_gets_a_fresh_forecast(trial: Trial[Model]) -> None:
         rng, sequences = case.rng(), [each.copy() for each in case.contexts.sequences]
         events = [slice(-1, None), slice(-1), slice(-4), None][case.variant % 4]
         for each in sequences:
-            if events:
+            if events and model.space.width:
                 each.locations[events] = model.scales.near(each.locations, rng, -0.5, 0)[events]
             else:
                 each.times[1:-1] += np.diff(each.times)[1:] / 2
         return case.with_sequences(sequences)
 
     def after_the_original(forecast: Forecast, case: Case) -> Floats:
-        mine = Case(own_copy(case.contexts), case.waits.copy(), case.places.copy(), case.variant)
+        mine = Case(own_copy(case.contexts), case.waits.copy(), case.points.copy(), case.variant)
         forecast(sharing, mine)
         for old, new in zip(mine.contexts.sequences, edited(case).contexts.sequences, strict=True):
             old.times[:], old.locations[:] = new.times, new.locations
-        mine.waits[:], mine.places[:] = case.waits, case.places
+        mine.waits[:], mine.points[:] = case.waits, case.points
         return forecast(sharing, mine)
 
     def afresh(forecast: Forecast, case: Case) -> Floats:
@@ -122,7 +122,9 @@ def _arrays(argument: Any) -> dict[str, Any]:
         sequences: list[EventSequence] = list(argument)
         times = {f"the times of sequence {k}": each.times for k, each in enumerate(sequences)}
         return times | {
-            f"the locations of sequence {k}": each.locations for k, each in enumerate(sequences)
+            f"the {name} of sequence {k}": values
+            for k, each in enumerate(sequences)
+            for name, values in {"locations or marks": each.locations, **each.marks}.items()
         }
     return {"the waits or points": argument} if isinstance(argument, np.ndarray) else {}
 
@@ -133,7 +135,7 @@ def test_save_and_load_preserve_every_forecast(trial: Trial[Model]) -> None:
     cause = "save leaves out a parameter, a buffer or the normalisation, or rounds it"
     with TemporaryDirectory() as directory:
         loaded = preset.reloaded(Path(directory))
-        for name in ("nll_kind", "precision", "min_history", "domain", "defective"):
+        for name in ("nll_kind", "precision", "min_history", "space", "defective"):
             if getattr(loaded, name) != getattr(preset, name):
                 trial.fail(
                     {name: f"{getattr(loaded, name)} after loading, {getattr(preset, name)} before"}

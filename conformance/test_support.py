@@ -3,28 +3,24 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.random import Generator
 
 from stppcheck.conformance.engine import requirement
-from stppcheck.conformance.models import forecasts
-from stppcheck.conformance.models.cases import Case
-from stppcheck.conformance.models.model import Model
-from stppcheck.conformance.models.properties import for_all_cases
+from stppcheck.conformance.inputs import forecasts
+from stppcheck.conformance.inputs.cases import Case
+from stppcheck.conformance.inputs.properties import for_all_cases
+from stppcheck.conformance.model import Model
 from stppcheck.conformance.trial import Failure, Trial
+from stppcheck.reference_impl.law.law import OWN_LIKELIHOODS, Law
 from stppcheck.spec.contract import Bools, Floats
 from stppcheck.spec.errors import AdapterError
+from stppcheck.spec.space import Space
 
 
 def answers(model: Model, case: Case) -> dict[str, Floats]:
     """Each density method's values (R, G) at the candidates, as the adapter gave them."""
-    preset, (contexts, tau, points) = model.preset, case.pairs()
-    values = {}
-    if preset.has("log_prob"):
-        values["log_prob"] = model.log_prob_of(contexts, tau, points)
-    for method in filter(preset.has, ("ground_intensity", "cumulative_hazard")):
-        values[method] = getattr(preset, method)(case.contexts, case.waits)
-    for method in filter(preset.has, ("spatial_log_density", "intensity_grid")):
-        values[method] = getattr(preset, method)(contexts, tau, points)
-    return {method: each.reshape(case.waits.shape) for method, each in values.items()}
+    methods = filter(model.preset.has, forecasts.DENSITIES)
+    return {method: forecasts.at_candidates(method, model.preset, case) for method in methods}
 
 
 def refuse(case: Case, method: str, values: Floats, bad: Bools, cause: str) -> None:
@@ -46,39 +42,41 @@ def test_min_history_events_are_enough(trial: Trial[Model]) -> None:
     cause = f"the model needs more than the {least} that min_history declares"
     histories = [scales.history(least + extra, "typical", rng) for extra in (0, 0, 1)]
     case = Case.around(histories, scales, rng, 4, (scales.gap / 10, 10 * scales.gap))
-    case = replace(case, places=scales.typical_places(12, rng).reshape(3, 4, -1))
+    case = replace(case, points=scales.typical_points((3, 4), rng))
     try:
         values = answers(model, case)
-        if model.has("next_draws"):
-            values["drawn wait"] = model.next_draws(case.contexts, 4, rng)[0]
+        if model.has("total_log_prob") and not model.has("log_prob"):
+            values["difference of totals"] = case.at_candidates(model.own_log_density).value
+        if model.has("own_sampler"):
+            values["drawn wait"] = model.own_draws(case.contexts, 4, rng)[0]
     except AdapterError as error:
         trial.fail({"error": str(error), "smallest case": case.describe(0), "likely cause": cause})
     for method, each in values.items():
         refuse(case, method, each, np.isnan(each), cause)
-    if "log_prob" in values:
-        scores = values["log_prob"]
+    for method in values.keys() & {"log_prob", "difference of totals"}:
+        scores = values[method]
         same = np.isfinite(scores) & (np.ptp(scores, axis=1, keepdims=True) == 0)
-        refuse(case, "log_prob", scores, same, f"every candidate gets this placeholder, so {cause}")
+        refuse(case, method, scores, same, f"every candidate gets this placeholder, so {cause}")
 
 
 @requirement("densities-are-numbers")
 def test_densities_are_numbers(trial: Trial[Model]) -> None:
     model = trial.subject
-    overflow = "0 × inf, inf − inf or the log of a negative number: work in logs"
+    overflow = "a NaN comes from 0 × inf, inf − inf, the log of a negative number, or a NaN placeholder that is summed"
 
     def check(case: Case) -> None:
         for method, values in answers(model, case).items():
             refuse(case, method, values, np.isnan(values), overflow)
-            if method in ("log_prob", "spatial_log_density"):
-                refuse(case, method, values, values == np.inf, "an overflow, or a variance of 0")
-            elif method != "cumulative_hazard":
+            if method in forecasts.INTENSITIES:
                 refuse(case, method, values, values < 0, "a log-intensity, or no positive link")
+            elif method != "cumulative_hazard":
+                refuse(case, method, values, values == np.inf, "an overflow, or a variance of 0")
         if model.preset.has("log_prob"):
             own = forecasts.history_log_prob(model.preset, case)
             refuse(case, "log_prob in the history", own, ~(own < np.inf), overflow)
 
     for_all_cases(trial, check)
-    if model.has("approximate_log_prob"):
+    if model.has("approximate_tier") and model.preset.has("log_prob"):
         typical = answers(model, model.small_case)["log_prob"]
         refuse(
             model.small_case, "log_prob", typical, np.isinf(typical), "an underflow: work in logs"
@@ -88,21 +86,48 @@ def test_densities_are_numbers(trial: Trial[Model]) -> None:
 @requirement("zero-outside-the-domain")
 def test_there_is_no_density_outside_the_box(trial: Trial[Model]) -> None:
     model = trial.subject
-    low, high = np.transpose(model.scales.domain or ())
-    cause = "the density is not cut off at the box that its compensator covers"
+    law = Law(model.preset, model.data)  # A noisy method must be 0 out there too.
+    cause = "the density is not cut off at the edge of the domain that its compensator covers"
+    routes = {
+        method: route
+        for method, route in {
+            "spatial_log_density": law.log_place_density,
+            "intensity_grid": law.log_intensity,
+            **{each: law.only(each).own_log_density for each in OWN_LIKELIHOODS},
+        }.items()
+        if law.has(method)
+    }
 
     def check(case: Case) -> None:
-        rng, places = case.rng(), case.places.copy()
-        for place in places.reshape(-1, len(low)):
-            axis, beyond = rng.integers(len(low)), 10 ** rng.uniform(-2.5, 0.5) * (high - low)
-            place[axis] = rng.choice([low - beyond, high + beyond])[axis]
-        case = replace(case, places=places)
-        for method, values in answers(model, case).items():
-            if model.has(method) and method not in ("ground_intensity", "cumulative_hazard"):
-                density = values if method == "intensity_grid" else np.exp(values)
-                refuse(case, method, values, density != 0, cause)
+        if case.contexts.last.min() < model.preset.min_history and law.has("log_prob"):
+            routes_here = {name: each for name, each in routes.items() if name != "total_log_prob"}
+        else:
+            routes_here = routes
+        case = replace(case, points=_outside(model.space, case.points, case.rng()))
+        for method, route in routes_here.items():
+            try:
+                values = case.at_candidates(route).value
+            except AdapterError as error:
+                # A clear refusal of such an event is as good as a density of 0.
+                if not isinstance(error.__cause__, ValueError):
+                    raise
+            else:
+                label = f"log {method}" if method in forecasts.INTENSITIES else method
+                refuse(case, label, values, np.exp(values) != 0, cause)
 
     for_all_cases(trial, check, light=True)
+
+
+def _outside(space: Space, points: Floats, rng: Generator) -> Floats:
+    """The points, each moved beyond a side of the box or, on a polygon, into a hole or a bay."""
+    moved, (low, high) = points.copy(), space.bounds[:, : space.dimensions]
+    for place in moved.reshape(-1, space.width)[:, : space.dimensions]:
+        axis, beyond = rng.integers(len(low)), 10 ** rng.uniform(-2.5, 0.5) * (high - low)
+        place[axis] = rng.choice([low - beyond, high + beyond])[axis]
+        if space.polygon is not None and rng.random() < 0.75:
+            tried = rng.uniform(low, high, (256, 2))
+            place[:] = np.vstack([tried[~space.of_places.contains(tried)], place])[0]
+    return moved
 
 
 @requirement("clock-resolves-gaps")

@@ -27,12 +27,18 @@ T = TypeVar("T")
 class Failure(Exception):
     """The subject breaks the requirement. `details` are the labelled lines of the message.
 
-    `length` is that of the history on which it failed, where there is one.
+    `length` is that of the history on which it failed, where there is one. `explained` gives
+    further lines, and is called only for the failure that is reported.
     """
 
-    def __init__(self, details: Mapping[str, str], length: int = 0) -> None:
+    def __init__(
+        self,
+        details: Mapping[str, str],
+        length: int = 0,
+        explained: Callable[[], Mapping[str, str]] = dict,
+    ) -> None:
         super().__init__(details)
-        self.details, self.length = dict(details), length
+        self.details, self.length, self.explained = dict(details), length, explained
 
 
 class Inconclusive(Exception):
@@ -55,6 +61,8 @@ class Trial(Generic[S]):
     detectable: str | None = None
     measured: dict[str, float] = field(default_factory=dict)
     p_values: dict[str, float] = field(default_factory=dict)
+    compared: int | None = None
+    spent: int = 0
 
     def __post_init__(self) -> None:
         self.rng = self.stream(self.requirement.id)
@@ -84,6 +92,15 @@ class Trial(Generic[S]):
             if each.method == "statistical" and each.subject == self.requirement.subject
         ]
         return float(document("spec.yaml")["false_alarm_rate"]) / len(peers)
+
+    def spend(self) -> float:
+        """A part of `alpha` for one more test. The parts, 1 / (2k(k + 1)), add up to half of it."""
+        self.spent += 1
+        return self.alpha / (2 * self.spent * (self.spent + 1))
+
+    def count(self, comparisons: int) -> None:
+        """A check that sets out to compare numbers, and compares none, has not passed."""
+        self.compared = (self.compared or 0) + comparisons
 
     def record(self, residual: float, tolerance: float) -> None:
         """Keeps the comparison that came closest to failing."""

@@ -22,7 +22,15 @@ from numpy.random import Generator
 
 from stppcheck.reference_impl.data import as_sequences, unit_examples
 from stppcheck.reference_impl.user_code import attribute, call_adapter
-from stppcheck.spec.contract import SIGNATURES, Contexts, EventSequence, Floats, NllKind, Precision
+from stppcheck.spec.contract import (
+    ABOUT,
+    SIGNATURES,
+    Contexts,
+    EventSequence,
+    Floats,
+    NllKind,
+    Precision,
+)
 from stppcheck.spec.errors import AdapterError, InputError
 from stppcheck.spec.space import Space
 
@@ -206,8 +214,8 @@ class Preset:
             # The folder is empty, so that a load in place has nothing to change the model with.
             with TemporaryDirectory() as directory:
                 return _is_implemented(lambda: self._call(method, Path(directory)))
-        about = {"spatial_log_density": self.space.dimensions, "mark_log_density": self.space.marks}
-        if not (about | {"sample_space": self.space.dimensions}).get(method, True):
+        columns = {"places": self.space.dimensions, "marks": len(self.space.marks)}
+        if method in ABOUT and not columns[ABOUT[method]]:
             return False
         longest = max(self.examples, key=len)[: self.min_history + 1]
         tau = np.diff(longest.times, prepend=longest.times[0] - 1.0)[None, -1:]

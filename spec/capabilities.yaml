@@ -14,7 +14,7 @@ categories: {means: a categorical mark}
 interval_marks: {means: an interval mark}
 box: {means: "a domain, either a box or a polygon"}
 gauss_box: {means: "a box of one or two dimensions, over which a Gauss rule can integrate"}
-bounded: {means: "a domain, or an interval mark with an end"}
+points: {means: coordinates or marks}
 place_mixture: {means: a density of the place that is described as a mixture of Gaussians}
 countable_marks: {means: "no marks but categories, with at most 100,000 combinations"}
 few_categories:
@@ -127,13 +127,33 @@ event_sampler:
   means: sample_next, or a compensator with sample_space or with a spatial density on a box
   from: [[own_sampler], [compensator, point_sampler]]
 
-# What the suite can hold against what.
-approximate_log_prob: {means: an approximate log_prob}
-hazard: {means: x, from: [[ground_intensity], [cumulative_hazard]]}
-place_density: {means: x, from: [[spatial_log_density], [intensity_grid]]}
-wait_law: {means: x, from: [[hazard], [log_prob], [intensity_grid]]}
-place_law: {means: x, from: [[place_density], [log_prob]]}
-next_draws: {means: x, from: [[sample_next], [rollout]]}
-draws: {means: x, from: [[next_draws], [sample_space]]}
-density: {means: x, from: [[hazard], [place_law]]}
-forecast: {means: x, from: [[density], [draws]]}
+# What the suite can hold against what. Under framework_approx, a method that proves noisy counts
+# for none of these; the audit of the scored targets checks it.
+approximate_log_prob: {means: a framework_approx likelihood that changes from call to call}
+wait_method:
+  means: ground_intensity or cumulative_hazard
+  from: [[ground_intensity], [cumulative_hazard], [intensity_grid, countable]]
+ground_method:
+  means: ground_intensity
+  from: [[ground_intensity], [intensity_grid, countable]]
+point_method:
+  means: intensity_grid, or the density of the place and of the marks
+  from: [[factors], [intensity_grid]]
+wait_law:
+  means: a likelihood, an intensity or a compensator
+  from: [[compensator], [own_likelihood], [intensity_grid]]
+point_law:
+  means: a likelihood, a joint intensity, or the density of the place or of the marks
+  from: [[spatial_log_density], [mark_log_density], [points, intensity_grid], [points, own_likelihood]]
+place_law:
+  means: spatial_log_density, or a likelihood or joint intensity with no marks but categories
+  from: [[spatial_log_density], [intensity_grid, countable_marks], [own_likelihood, countable_marks]]
+draws:
+  means: sample_next, sample_space or rollout
+  from: [[own_sampler], [sample_space]]
+density:
+  means: a likelihood, an intensity or a density
+  from: [[wait_law], [point_law]]
+forecast:
+  means: a likelihood, an intensity, a density or a sampler
+  from: [[density], [draws]]

@@ -12,6 +12,13 @@ def follows(name: str, given: Callable[[str], bool]) -> bool:
     return given(name) if needs is None else needs.met_by(lambda each: follows(each, given))
 
 
+def in_words(needs: Needs, has: Callable[[str], bool]) -> str:
+    """What is missing from the alternative that is nearest to being met."""
+    missing = [[name for name in each if not has(name)] for each in needs.alternatives]
+    nearest: list[str] = min(missing, key=len)
+    return "; and ".join(map(meaning, nearest))
+
+
 def meaning(name: str) -> str:
     return str(document("capabilities.yaml").get(name, {}).get("means", name))
 

@@ -58,6 +58,8 @@ SIGNATURES = {
         {"contexts": "R", "n": "", "H": "", "rng": ""}, {"waits": "RnH", "points": "RnHW"}
     ),
 }
+# These mean nothing in a space without such columns.
+ABOUT = {"spatial_log_density": "places", "sample_space": "places", "mark_log_density": "marks"}
 METHODS = (*SIGNATURES, "save", "load")
 
 

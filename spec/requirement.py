@@ -24,6 +24,7 @@ class Requirement:
     unless: Needs | None = None
     rationale: str = ""
     parameters: dict[str, float] = field(default_factory=dict)
+    rests_on: list[str] = field(default_factory=list)
     since: str = "1.0"
     formerly: list[str] = field(default_factory=list)
 

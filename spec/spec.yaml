@@ -25,6 +25,8 @@ inputs:
   expensive_history: 110
   # Far locations, in standard deviations of the typical data.
   farthest_location: 50
+  # Likewise for an interval mark, which often enters an exponent.
+  farthest_mark: 6
   # Draws for each context: of the next event, and from each other sampler.
   draws: 48000
   other_draws: 16000
@@ -33,27 +35,53 @@ inputs:
   other_single_draws: 3000
   # Rollouts for each context, and their length.
   paths: 250
-  horizon: 24
+  steps: 24
+  # The share of all these draws for an adapter that declares `slow_sampler = True`.
+  slow_sampler: 0.1
+  # A budget of points or draws is halved after a history of this many events, and so on.
+  halving_history: 12
+  # The longest wait, in mean gaps, at which to look for the end of a law.
+  horizon: 1.0e+12
+  ode_horizon: 1.0e+4
 
-# Integrals over places, or over waits and places.
+# A right model is exact for inputs within a rounding step of those given. An identity allows this
+# factor times the largest change that such steps cause in a few attempts, and gives up on a
+# difference that is hopelessly many times larger.
+rounding: {factor: 4, attempts: 4, hopeless: 250}
+
+# Integrals after one history. No constant here can convict: that takes an exact sum, a converged
+# quadrature, or the bound of reference_impl/bounds.py. These decide where and how long to look.
 integrals:
-  # Points at which the search for mass starts, and the search that must confirm missing mass.
+  # Points at which the search for mass starts, and the search that follows if mass is missing.
   first_search: 256
   second_search: 400000
-  # Past this many points, an integral that shows no sign of error may settle at up to four times
-  # its margin; the result says so. Where each point is a whole sequence, all counts of points are
-  # cut to a third, and further after a long history.
-  patience: 100000
-  # An integral that has not settled by then is inconclusive.
+  # Cells are cut until none is in doubt by this share of the mass, and then by ever smaller ones.
+  first_cells: 0.01
+  refinement: 2.5
+  # Past the first look, an integral that shows no sign of error may pass with a margin as rough as
+  # this; the result says so. One that has not settled by the most points is inconclusive.
+  first_look: 100000
+  roughest: 0.1
   most_points: 600000
-  # Standard errors between an integral and its tolerance.
-  errors_to_convict: 6
-  errors_to_acquit: 3
-  # A law of the wait that had to be integrated gets this much room: standard errors, and mass.
-  # Draws that do not fit it are held against a second one, from this many times the points.
-  errors_in_a_law: 4
-  second_law: 4
+  # Where each point is a whole sequence, these counts are divided by this.
+  dear_points: 3
+  # An excess of a share x of the mass is proved on about this many pairs of points, over x.
+  proof_points: 80
+  # The most of the model's own draws with which to prove a shortfall.
+  most_draws: 2000000
+  # Standard errors: by which a mass is outside its range before a proof is tried, before the first
+  # look may end, and before a shortfall is given up as unexplained; and the room of a first look
+  # at the law of the wait.
+  errors: {to_pursue: 3, to_be_calm: 2, to_give_up: 6, in_a_law: 4}
+  # Beside coordinates, up to this many categories are summed at each point.
+  summed_categories: 16
+  # Quadrature over the wait first reaches this many mean gaps.
+  reach: 700
+  # A law of the wait that draws do not fit is integrated again, with these multiples of the points.
+  finer_laws: [1, 4]
   # A law with a larger relative error than this gets up to this many times its points.
   rough_law: 0.005
-  rough_law_points: 6
+  rough_law_points: 3
+  # The room for mass that an integral of the intensity has missed, and for the mass in a tail.
   unseen_mass: 3.0e-4
+  tail_room: 0.2

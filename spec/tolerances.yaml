@@ -12,6 +12,7 @@ prefix:
   float64: [1.0e-9, 1.0e-11]
   float32: [1.0e-4, 2.0e-6]
   exact_ode: [2.0e-2, 1.0e-5]
+  framework_approx: [2.0e-2, 1.0e-5]
 
 compensator:
   meaning: A compensator against the kit's integral of the intensity.
@@ -19,6 +20,7 @@ compensator:
   float32: [1.0e-4, 1.0e-4]
   exact_ode: [3.0e-3, 3.0e-3]
   numerical_quadrature: [1.0e-3, 3.0e-2]
+  framework_approx: [1.0e-3, 3.0e-2]
 
 inverse_flow:
   meaning: The log-density tracked while drawing, against the density route.
@@ -37,6 +39,14 @@ derived_mass:
   meaning: An integral against 1, where the preset's likelihood holds its own integral.
   float64: [1.0e-3, 0]
   float32: [1.0e-3, 0]
+  exact_ode: [1.0e-2, 0]
+  numerical_quadrature: [3.0e-2, 0]
+  framework_approx: [3.0e-2, 0]
+
+summed_mass:
+  meaning: A sum over categories, or an integral over the wait alone, against 1.
+  float64: [1.0e-5, 0]
+  float32: [3.0e-4, 0]
   exact_ode: [1.0e-2, 0]
   numerical_quadrature: [3.0e-2, 0]
   framework_approx: [3.0e-2, 0]

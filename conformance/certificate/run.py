@@ -92,7 +92,7 @@ def prepare(
 def check(request: Request, splits: Splits, preset: Preset, send: Send) -> bool:
     """Whether the preset passes."""
     from stppcheck.conformance.engine import run_suite
-    from stppcheck.conformance.models.model import Model
+    from stppcheck.conformance.model import Model
 
     model = Model(preset)
     declared = ("nll_kind", "precision", "min_history", "domain", "defective")
@@ -109,7 +109,7 @@ def check(request: Request, splits: Splits, preset: Preset, send: Send) -> bool:
         }
     )
     report = run_suite(preset, request.seed, request.effort, send)
-    send(getattr(report, "declarations", {}))
+    send(report.declarations)
     return report.passed
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import comb
 
 import numpy as np
@@ -102,10 +102,9 @@ def _answers(law: Law, contexts: Contexts, blind: bool, own: Floats | None = Non
     """The terms of each context's target. If `blind`, the adapter is given nothing after it."""
     waits, points = contexts.targets()
     if likelihood.is_own(law) and own is None:
-        whole = [
-            contexts.sequences[row][: last + 2]
-            for row, last in zip(contexts.row, contexts.last, strict=True)
-        ]
+        # Up to the target, which takes its unscored marks from the event before.
+        ends = replace(contexts, last=contexts.last + 1)
+        whole = [each[:-1].with_events(each.times, each.locations) for each in ends]
         cut = Contexts(whole, np.arange(len(whole)), contexts.last)
         own = likelihood.own_scores(law, cut if blind else contexts)
     contexts = Contexts.of(contexts) if blind else contexts

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -52,7 +52,13 @@ class Targets:
         others = rng.integers(len(self), size=len(sequence) - kept)
         times = sequence.times[kept - 1] + np.cumsum(self.waits[others])
         points = np.vstack([sequence.locations[:kept], self.points[self.index[others]]])
-        return sequence.with_events(np.append(sequence.times[:kept], times), points)
+        marks = {
+            name: np.append(each[:kept], rng.choice(each, len(others)))
+            for name, each in sequence.marks.items()
+        }
+        return replace(
+            sequence, times=np.append(sequence.times[:kept], times), locations=points, marks=marks
+        )
 
     def describe(self, target: int) -> str:
         row, last = self.contexts.row[target], self.contexts.last[target]

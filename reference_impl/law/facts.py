@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from math import prod
 
-import numpy as np
-
 from stppcheck.reference_impl.preset import Preset
 from stppcheck.spec.contract import EventSequence, NllKind
 from stppcheck.spec.documents import document
@@ -22,7 +20,6 @@ def declared_facts(space: Space, nll_kind: NllKind, longest: int = 0) -> dict[st
     """`longest` is the number of events in the longest sequence of the data."""
     classes = [each.classes for each in space.marks]
     countable = 0 < prod(classes) <= _SUMS["categories"]
-    is_bounded = np.isfinite(space.bounds[:, space.classes == 0]).any()
     return {
         "exact_tier": nll_kind != "framework_approx",
         "approximate_tier": nll_kind == "framework_approx",
@@ -37,7 +34,7 @@ def declared_facts(space: Space, nll_kind: NllKind, longest: int = 0) -> dict[st
         "box": space.box is not None,
         "gauss_box": space.box is not None and space.polygon is None and space.dimensions < 3,
         "place_mixture": False,
-        "bounded": bool(is_bounded),
+        "points": space.width > 0,
         "countable_marks": countable,
         "few_categories": countable and prod(classes) * longest <= _SUMS["categories_by_events"],
     }

@@ -4,6 +4,7 @@
   check: test_compensator_starts_at_zero
   needs: [[cumulative_hazard]]
   tolerance: compensator
+  rests_on: [calls-are-repeatable]
 
 - id: compensator-never-falls
   level: MUST
@@ -12,14 +13,18 @@
   needs: [[cumulative_hazard]]
   tolerance: compensator
   parameters: {waits: 256}
+  rests_on: [calls-are-repeatable]
 
 - id: compensator-integrates-intensity
   level: MUST
   statement: The compensator is the integral of the ground intensity from the last event.
-  rationale: A numerical_quadrature preset is judged on its data's own range of waits.
+  rationale: >-
+    A numerical_quadrature or framework_approx preset is judged on its data's own range of waits.
   check: test_compensator_is_the_integral_of_the_intensity
-  needs: [[cumulative_hazard, ground_intensity]]
   tolerance: compensator
+  needs: [[cumulative_hazard, ground_method]]
+  rests_on: [calls-are-repeatable, batch-is-irrelevant, compensator-starts-at-zero]
+  since: "1.1"
 
 - id: pit-is-uniform
   level: MUST
@@ -31,10 +36,12 @@
     come from the kit's quadrature of the intensity. Sequences stop by count, since stopping at a
     time biases the PIT, and "no further event" is an atom at the top.
   check: test_pit_is_uniform_on_simulated_sequences
-  needs: [[cumulative_hazard, ground_intensity]]
   method: statistical
   tolerance: compensator
   parameters: {sequences: 8, events: 12, draws: 128}
+  needs: [[cumulative_hazard, ground_method]]
+  rests_on: [compensator-integrates-intensity]
+  since: "1.1"
 
 - id: defective-is-declared
   level: MUST
@@ -42,5 +49,7 @@
     `defective` is true exactly when "no further event" has positive probability, that is, when
     the compensator levels off after some history.
   check: test_defective_is_true_to_the_compensator
-  needs: [[hazard]]
-  parameters: {histories_of_a_kind: 8, horizon: 1.0e+12, ode_horizon: 1.0e+4, negligible_survival: 1.0e-6}
+  needs: [[wait_method]]
+  parameters: {histories_of_a_kind: 8, negligible_survival: 1.0e-6}
+  rests_on: [compensator-integrates-intensity]
+  since: "1.1"

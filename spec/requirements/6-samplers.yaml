@@ -1,8 +1,8 @@
 - id: draws-are-valid
   level: MUST
   statement: >-
-    A drawn wait is positive and its place lies in the domain. "No further event" is +inf with a
-    NaN place, occurs only if the preset is defective, and ends a rollout.
+    A drawn wait is positive and its point lies in the space. "No further event" is +inf with a NaN
+    point, occurs only if the preset is defective, and ends a rollout.
   rationale: A wait that the clock rounds to 0 is tolerated here, and counts towards a pile-up.
   check: test_draws_are_possible_events
   needs: [[draws]]
@@ -42,48 +42,60 @@
   needs: [[draws]]
   method: statistical
   parameters: {draws: 3000, rows: 67}
+  rests_on: [future-is-ignored, draws-are-independent]
 
 - id: waits-follow-the-density
   level: MUST
   statement: >-
     Drawn waits follow the preset's own law, in the tails and in the chance of no further event
     too.
+  rationale: >-
+    Against a framework_approx bound, the mass that it lacks may lie anywhere.
   check: test_drawn_waits_follow_the_density
-  needs: [[next_draws, wait_law]]
   method: statistical
   tolerance: compensator
-  parameters: {points: 40000}
+  needs: [[own_sampler, wait_law]]
+  rests_on: &densities [compensator-integrates-intensity, nll-matches-intensity, spatial-density-integrates-to-one, mark-density-integrates-to-one, intensity-integrates-to-ground, nll-has-the-wait-density, nll-integrates-to-one, window-integrates-to-one, nll-is-unbiased]
+  parameters: {points: 16000}
+  since: "1.1"
 
 - id: crps-exact-matches-sampled
   level: MUST
   statement: >-
     The fair sample CRPS of the preset's draws has the grid CRPS of its compensator as its mean.
   check: test_sample_crps_agrees_with_grid_crps
-  needs: [[next_draws, hazard]]
   method: statistical
   tolerance: compensator
   parameters: {ensemble: 4}
+  needs: [[own_sampler, compensator]]
+  rests_on: [waits-follow-the-density]
+  since: "1.1"
 
 - id: places-follow-the-density
   level: MUST
-  statement: Each drawn place follows the preset's spatial law given the wait drawn with it.
+  statement: >-
+    Each drawn place and mark follows the preset's law given the wait drawn with it.
   rationale: >-
     Each draw is ranked among rivals from a known proposal, weighted by the density. That rank is
     exactly uniform for any proposal, and needs no normalising constant.
   check: test_drawn_places_follow_the_density_given_the_wait
-  needs: [[next_draws, place_law], [next_draws, sample_space]]
   method: statistical
   tolerance: spatial_mass
-  parameters: {draws: 46000, rivals: 5, log_prob_draws: 14000, log_prob_rivals: 2}
+  needs: [[own_sampler, point_law], [own_sampler, sample_space]]
+  rests_on: *densities
+  parameters: {draws: 46000, rivals: 5, categories: 16, log_prob_draws: 14000, log_prob_rivals: 2, log_prob_categories: 3}
+  since: "1.1"
 
 - id: conditional-places-follow-the-density
   level: MUST
   statement: The places from sample_space follow the preset's spatial law at the given wait.
   check: test_sample_space_follows_the_density
-  needs: [[sample_space, place_law]]
   method: statistical
   tolerance: spatial_mass
-  parameters: {draws: 46000, rivals: 5, log_prob_draws: 14000, log_prob_rivals: 2}
+  needs: [[sample_space, place_law]]
+  rests_on: *densities
+  parameters: {draws: 46000, rivals: 5, categories: 16, log_prob_draws: 14000, log_prob_rivals: 2, log_prob_categories: 3}
+  since: "1.1"
 
 - id: tracked-density-matches-forward
   level: MUST
@@ -91,8 +103,10 @@
     The log-density that sample_space tracks while drawing, for a flow along its inverse, is the
     preset's forward log-density at the draw.
   check: test_tracked_log_density_is_the_forward_density
-  needs: [[sample_space, place_law]]
   tolerance: inverse_flow
+  needs: [[sample_space, place_law, exact_tier], [sample_space, spatial_log_density]]
+  rests_on: [calls-are-repeatable, spatial-density-integrates-to-one]
+  since: "1.1"
 
 - id: rollout-follows-one-step-law
   level: MUST
@@ -103,3 +117,4 @@
   needs: [[rollout]]
   method: statistical
   parameters: {rivals: 5}
+  rests_on: [future-is-ignored, draws-ignore-the-batch]

@@ -5,9 +5,9 @@ import pytest
 from scipy import stats
 
 from stppcheck.adapters.loader import load_preset
-from stppcheck.conformance.models.cubature import Cubature, Partition
-from stppcheck.conformance.models.model import Model
-from stppcheck.conformance.models.ranks import Lineup, Proposal
+from stppcheck.conformance.judges.cubature import Cubature, Partition
+from stppcheck.conformance.judges.ranks import Lineup, Proposal
+from stppcheck.conformance.model import Model
 from stppcheck.spec.contract import Contexts
 
 RIDGE = [[0.01, 0.0099], [0.0099, 0.01]]

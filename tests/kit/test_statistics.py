@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from stppcheck.conformance import statistics
-from stppcheck.conformance.statistics import Evidence
+from stppcheck.conformance.judges import statistics
+from stppcheck.conformance.judges.statistics import Evidence
 
 N = 400
 # Each test on a sample that departs from its null by `flaw`, and a flaw that it must see.

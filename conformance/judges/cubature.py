@@ -1,4 +1,4 @@
-"""Adaptive integration of a density in two or three dimensions, with an error estimate.
+"""Adaptive integration of a density in a few dimensions, with an error estimate.
 
 Space is cut into cells, finer wherever the density is high and uneven. The estimate takes fresh
 random points in every cell, so it is unbiased and its standard error comes from their scatter.
@@ -11,6 +11,7 @@ from itertools import product
 import numpy as np
 from numpy.random import Generator
 
+from stppcheck.reference_impl.bounds import lower_bound
 from stppcheck.spec.contract import Bools, Floats, Ints
 
 
@@ -70,7 +71,7 @@ class Masses:
 
     `variance` comes from the scatter of the points. `cautious` adds to it where they all missed
     what is known to be in the cell. `left_out` bounds the share of the mass in cells that were too
-    light to sample.
+    light to sample. The `points` that were taken have `weights` that add up to the mass.
     """
 
     low: Floats
@@ -79,6 +80,21 @@ class Masses:
     variance: Floats
     cautious: Floats
     left_out: float
+    cells: Ints
+    points: Floats
+    weights: Floats
+
+
+@dataclass(frozen=True)
+class Terms:
+    """Independent terms whose means add up to the mass, each from one `cell` of some `Masses`."""
+
+    values: Floats
+    guesses: Floats
+    cell: Ints
+
+    def least(self, chosen: Bools, alpha: float) -> float:
+        return lower_bound(self.values[chosen], self.guesses[chosen], alpha)
 
 
 class Cubature:
@@ -137,14 +153,41 @@ class Cubature:
         cells = np.flatnonzero(most > share / 3000)
         low, high = self.cells.low[cells], self.cells.high[cells]
         z = np.stack([self.cells.random_points(cells, self.rng) for _ in range(2)])
-        values = self._evaluate(np.stack([z, low + high - z]).reshape(-1, low.shape[1]))
-        pairs = (
-            np.exp(values.clip(max=300)).reshape(2, 2, -1).mean(axis=0) * self.cells.volume[cells]
+        points = np.stack([z, low + high - z]).reshape(-1, low.shape[1])
+        terms = (
+            np.exp(self._evaluate(points).clip(max=300)).reshape(2, 2, -1)
+            * self.cells.volume[cells]
         )
+        pairs = terms.mean(axis=0)
         highest = np.exp(self.values[best[cells]].clip(max=300)) * self.cells.volume[cells]
         mass, variance = pairs.mean(axis=0), pairs.var(axis=0, ddof=1) / 2
         cautious = variance + np.where(mass < highest / 20, highest / 8, 0.0) ** 2
-        return Masses(low, high, mass, variance, cautious, 2 * float(np.delete(most, cells).sum()))
+        left_out = 2 * float(np.delete(most, cells).sum())
+        return Masses(
+            low, high, mass, variance, cautious, left_out, cells, points, terms.ravel() / 4
+        )
+
+    def fresh(self, masses: Masses, count: int) -> Terms:
+        """About `count` new mirrored pairs, spread so that each stands for a like share of the mass."""
+        repeats = np.ceil(count * masses.mass / masses.mass.sum()).astype(np.int64).clip(1)
+        cell = np.repeat(np.arange(len(repeats)), repeats)
+        z = self.rng.uniform(masses.low[cell], masses.high[cell])
+        both = np.vstack([z, (masses.low + masses.high)[cell] - z])
+        density = np.exp(self._at(both).clip(max=300)).reshape(2, -1).mean(axis=0)
+        return Terms(
+            density * (self.cells.volume[masses.cells] / repeats)[cell],
+            (masses.mass / repeats)[cell],
+            cell,
+        )
+
+    def log_shape(self, masses: Masses, z: Floats) -> Floats:
+        """The log of the density that spreads each cell's share of the mass evenly over it."""
+        shares = np.zeros(len(self.cells.volume))
+        shares[masses.cells] = masses.mass / masses.mass.sum()
+        inside = ((z >= self.cells.low[0]) & (z <= self.cells.high[self.cells.roots - 1])).all(
+            axis=1
+        )
+        return np.where(inside, np.log(shares / self.cells.volume)[self.cells.locate(z)], -np.inf)
 
     def _probe(self, cells: Ints, best: Ints) -> Floats:
         """The relative change (n, d) from each cell's best point to just beyond its faces.
@@ -159,12 +202,15 @@ class Cubature:
         values = self._evaluate(z.reshape(-1, d)).reshape(2, d, n)
         return np.asarray(-np.expm1(-np.abs(values - self.values[best]).max(axis=0)).T)
 
+    def _at(self, z: Floats) -> Floats:
+        return np.nan_to_num(self.log_density(z), nan=-np.inf, neginf=-np.inf, posinf=700.0)
+
     def _evaluate(self, z: Floats) -> Floats:
         if not len(z):
             return np.empty(0)
         low, high = self.cells.low[0], self.cells.high[self.cells.roots - 1]
         z = np.clip(z, low + 1e-6 * (high - low), high - 1e-6 * (high - low))
-        values = np.nan_to_num(self.log_density(z), nan=-np.inf, neginf=-np.inf, posinf=700.0)
+        values = self._at(z)
         self.points, self.values = np.vstack([self.points, z]), np.append(self.values, values)
         self.homes = np.append(self.homes, self.cells.locate(z))
         return values

@@ -8,11 +8,12 @@ from math import inf
 from typing import Any, TypeVar
 
 import hypothesis
+import numpy as np
 from hypothesis import strategies
 
-from stppcheck.conformance.models.cases import Case
-from stppcheck.conformance.models.model import Model
-from stppcheck.conformance.models.scales import INPUTS, STYLES
+from stppcheck.conformance.inputs.cases import Case
+from stppcheck.conformance.inputs.scales import INPUTS, STYLES
+from stppcheck.conformance.model import Model
 from stppcheck.conformance.trial import Failure, Trial
 from stppcheck.reference_impl.seeds import derive_seed
 from stppcheck.spec.errors import AdapterError
@@ -92,7 +93,7 @@ def for_all_cases(
 ) -> None:
     """Checks an identity on histories of every style, the short ones first, then of every length.
 
-    With `own_range`, a numerical_quadrature preset gets its data's histories and waits alone.
+    With `own_range`, a rough preset gets its data's histories and waits alone.
     A `light` check takes one case from each band of lengths, and a `short` one no long ones.
     """
     model, scales = trial.subject, trial.subject.scales
@@ -126,6 +127,20 @@ def for_all_cases(
         whole = scales.history(model.longest_history, "typical", trial.rng)
         prefixes = [whole[:length] for length in range(bands[0].start + 1, len(whole) + 1)]
         body(Case.around(prefixes, scales, trial.rng, 1, waits))
+        for column in np.flatnonzero(model.space.classes).tolist():
+            body(_of_every_category(trial, column, waits))
+
+
+def _of_every_category(trial: Trial[Model], column: int, waits: tuple[float, float]) -> Case:
+    """Each category as a history's last one, and as a candidate after itself and after another."""
+    scales, classes = trial.subject.scales, np.arange(trial.subject.space.classes[column])
+    history = scales.history(trial.subject.preset.min_history + 1, "typical", trial.rng)
+    histories = [history.copy() for _ in classes]
+    for each, category in zip(histories, classes, strict=True):
+        each.locations[-1, column] = category
+    case = Case.around(histories, scales, trial.rng, 2, waits)
+    case.points[..., column] = np.column_stack([classes, trial.rng.permutation(classes)])
+    return case
 
 
 def _length_bands(model: Model) -> list[range]:

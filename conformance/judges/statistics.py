@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.special import bdtr, bdtrc, gammaincc, gammaln, ndtri
 
-from stppcheck.conformance.trial import Trial
+from stppcheck.conformance.trial import Inconclusive, Trial
 from stppcheck.spec.contract import Bools, Floats, Ints
 
 _TAILS = 10.0 ** np.arange(-5, -1, 0.5)
@@ -27,6 +27,7 @@ _INTERVALS = np.array(
 )
 # One wild value must not carry a sum; wild values are for the tail counts.
 _LARGEST_TERM = 7.0
+_NOTHING = "there was nothing to test"
 
 
 @dataclass(frozen=True)
@@ -36,24 +37,37 @@ class Evidence:
     p: float
     seen: str
 
+    def __post_init__(self) -> None:
+        if np.isnan(self.p):
+            raise Inconclusive(f"a statistic is not a number ({self.seen})")
+
     def about(self, what: str) -> "Evidence":
         return replace(self, seen=f"{what}: {self.seen}")
 
 
 def strongest(tests: Iterable[Evidence]) -> Evidence:
     """The smallest p-value, multiplied by the number of tests."""
-    listed = list(tests) or [Evidence(1.0, "nothing to test")]
+    listed = [each for each in tests if not each.seen.endswith(_NOTHING)] or [
+        Evidence(1.0, _NOTHING)
+    ]
     best = min(listed, key=lambda each: each.p)
     return replace(best, p=min(1.0, best.p * len(listed)))
 
 
-def judge(trial: Trial[Any], tests: Mapping[str, Evidence], causes: Mapping[str, str]) -> None:
+def judge(
+    trial: Trial[Any],
+    tests: Mapping[str, Evidence],
+    causes: Mapping[str, str],
+    alpha: float | None = None,
+) -> None:
     """Fails if the tests together reject at the check's share of the false-alarm rate."""
     trial.p_values = {name: float(each.p) for name, each in tests.items()}
     verdict = strongest(tests.values())
-    if verdict.p < trial.alpha:
+    if verdict.seen == _NOTHING:
+        raise Inconclusive(_NOTHING)
+    if verdict.p < (alpha := alpha or trial.alpha):
         name = min(tests, key=lambda each: tests[each].p)
-        details = {name: verdict.seen, "p-value": f"{verdict.p:.2g}, limit {trial.alpha:.2g}"}
+        details = {name: verdict.seen, "p-value": f"{verdict.p:.2g}, limit {alpha:.2g}"}
         trial.fail(details | ({"likely cause": causes[name]} if name in causes else {}))
 
 
@@ -65,11 +79,15 @@ def detectable_shift(alpha: float, n: float) -> float:
 def uniform(low: Floats, high: Floats | None = None) -> Evidence:
     """Tests that independent values, each known to lie in [low, high], are uniform on (0, 1)."""
     high = low if high is None else high
+    if np.isnan(low + high).any():
+        raise Inconclusive("a PIT value is not a number")
     if len(low) == 0:
         return strongest([])
     sums = [_exponential_sum(low, high), _exponential_sum(1 - high, 1 - low)]
     seen = f"{len(low):,} PIT values are not uniform; their mean is {(low + high).mean() / 2:.4f}"
-    return strongest([_interval_counts(low, high), Evidence(min(1.0, 4 * min(sums)), seen)])
+    return strongest(
+        [_interval_counts(low, high), Evidence(np.minimum(1.0, 4 * np.min(sums)), seen)]
+    )
 
 
 def exponential_terms(u: Floats) -> Floats:
@@ -101,7 +119,7 @@ def _interval_counts(low: Floats, high: Floats) -> Evidence:
         f"{count / n:.3%} of {n:,} PIT values lie in ({start[k]:.5g}, {end[k]:.5g}), "
         f"not {end[k] - start[k]:.3%}"
     )
-    return Evidence(min(1.0, p[k] * len(p)), seen)
+    return Evidence(np.minimum(1.0, p[k] * len(p)), seen)
 
 
 def _binomial_p(least: Any, most: Any, n: int, chance: Any) -> Floats:
@@ -114,10 +132,10 @@ def counts_match(counts: Ints, least: Floats, most: Floats, n: int) -> tuple[int
     The trials' chances may differ: by Hoeffding (1956), a binomial's tails are then the heavier.
     """
     chance = np.clip(np.clip(counts, least - 1, most + 1) / n, 0, 1)
-    p = np.nan_to_num(_binomial_p(counts, counts, n, chance), nan=1.0)
+    p = _binomial_p(counts, counts, n, chance)
     k = int(np.argmin(p))
-    seen = f"{counts[k]:,} of {n:,} draws, not about {(max(least[k], 0) + most[k]) / 2:,.0f}"
-    return k, Evidence(min(1.0, p[k] * len(p)), seen)
+    seen = f"{counts[k]:,} of {n:,} draws, not about {np.clip(counts[k], max(least[k], 0), most[k]):,.0f}"
+    return k, Evidence(np.minimum(1.0, p[k] * len(p)), seen)
 
 
 def bounded_mean(values: Floats, span: float, expected: float, slack: float) -> Evidence:
@@ -129,7 +147,9 @@ def bounded_mean(values: Floats, span: float, expected: float, slack: float) -> 
     distance = max(abs(values.mean() - expected) - slack, 0.0)
     linear, root = 7 * span / (3 * (n - 1)), np.sqrt(2 * values.var(ddof=1) / n)
     exponent = ((np.sqrt(root**2 + 4 * linear * distance) - root) / (2 * linear)) ** 2
-    return Evidence(min(1.0, 4 * np.exp(-exponent)), f"{values.mean():.6g}, not {expected:.6g}")
+    return Evidence(
+        np.minimum(1.0, 4 * np.exp(-exponent)), f"{values.mean():.6g}, not {expected:.6g}"
+    )
 
 
 def associated(a: Bools, b: Bools) -> float:

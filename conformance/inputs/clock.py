@@ -1,12 +1,14 @@
 """Finds out by behaviour whether a preset rounds its clock to float32, and at what cost."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from stppcheck.conformance.models.cases import Case
-from stppcheck.conformance.models.forecasts import Forecast
-from stppcheck.conformance.models.scales import Scales
+from stppcheck.conformance.inputs.cases import Case
+from stppcheck.conformance.inputs.forecasts import Forecast
+from stppcheck.conformance.inputs.scales import Scales
 from stppcheck.reference_impl.preset import Preset
-from stppcheck.spec.contract import EventSequence, Floats
+from stppcheck.spec.contract import Floats
 from stppcheck.spec.errors import AdapterError
 
 _STRETCHES, _EVENTS = 4, 12
@@ -19,8 +21,9 @@ def rounding_cost(preset: Preset, scales: Scales, forecast: Forecast) -> float:
     and the same moves near time 0, where it does see them, show what they are worth.
     """
     length = preset.min_history + _EVENTS
-    latest = sorted(preset.examples, key=lambda each: (len(each) >= length, abs(each.times[-1])))
-    stretches = [each[-length:] for each in latest[-_STRETCHES:] if len(each) >= length]
+    long_enough = [each for each in preset.examples if len(each) >= length]
+    latest = sorted(long_enough, key=lambda each: abs(each.times[-1]))[-_STRETCHES:]
+    stretches = [replace(each[-length:], window=None) for each in latest]
     rng = np.random.default_rng(0)
     stretches = stretches or [scales.history(length, "typical", rng)]
     case = Case.around(stretches, scales, rng, 2, (scales.gap / 4, scales.gap))
@@ -30,7 +33,7 @@ def rounding_cost(preset: Preset, scales: Scales, forecast: Forecast) -> float:
         for each in stretches:
             times = each.times - squeeze * (each.times - each.times.astype(np.float32))
             times = times - times[0] + scales.gap if near_zero else times
-            sequences.append(EventSequence(times, scales.inside(each.locations)))
+            sequences.append(each.with_events(times, scales.inside(each.locations)))
         return forecast(preset, case.with_sequences(sequences))
 
     def effect(near_zero: bool) -> float:

@@ -7,20 +7,22 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from stppcheck.conformance.models.scales import Scales
+from stppcheck.conformance.inputs.scales import Scales
+from stppcheck.reference_impl.law.estimate import Estimate
+from stppcheck.reference_impl.law.law import OfPoints
 from stppcheck.spec.contract import Contexts, EventSequence, Floats
 
 
 @dataclass(frozen=True)
 class Case:
-    """R contexts, each with G candidates: `waits` (R, G) and `places` (R, G, D).
+    """R contexts, each with G candidates: `waits` (R, G) and `points` (R, G, W).
 
     `variant` seeds whatever a check adds, so that a case always behaves in one way.
     """
 
     contexts: Contexts
     waits: Floats
-    places: Floats
+    points: Floats
     variant: int = 0
 
     @classmethod
@@ -32,7 +34,7 @@ class Case:
         columns: int,
         waits: tuple[float, float],
     ) -> "Case":
-        """Waits cover their range in log steps; places are near, typical and far in turn."""
+        """Waits cover their range in log steps; points are near, typical and far in turn."""
         low, high = np.log(waits)
         shape = len(histories), columns
         spaced = np.exp(low + (high - low) * (np.arange(columns) + rng.random(shape)) / columns)
@@ -40,31 +42,31 @@ class Case:
         spaced[0, 1:][-1:] = np.exp(high)
         contexts = Contexts.of(histories)
         ends = contexts.events()[0][:, None]
-        places = []
+        points = []
         for history in histories:
             options = [
                 scales.near(history.locations[[-1] * columns], rng),
                 scales.near(rng.choice(history.locations, columns), rng),
-                scales.typical_places(columns, rng),
+                scales.typical_points((columns,), rng),
                 scales.far(history.locations[[-1] * columns], rng),
             ]
             kind = (np.arange(columns) + rng.integers(4)) % 4
-            places.append(np.array(options)[kind, np.arange(columns)])
+            points.append(np.array(options)[kind, np.arange(columns)])
         # Waits that the clock holds exactly, so that a target's time and its wait say the same.
         exact = (ends + np.hstack([spaced[:, :1], rng.permuted(spaced[:, 1:], axis=1)])) - ends
-        return cls(contexts, exact, np.array(places), int(rng.integers(2**31)))
+        return cls(contexts, exact, np.array(points), int(rng.integers(2**31)))
 
     def rng(self, part: int = 0) -> Generator:
         return np.random.default_rng([self.variant, part])
 
     def rows(self, index: Any) -> "Case":
-        return Case(self.contexts.take(index), self.waits[index], self.places[index], self.variant)
+        return Case(self.contexts.take(index), self.waits[index], self.points[index], self.variant)
 
     def columns(self, count: int) -> "Case":
-        return replace(self, waits=self.waits[:, :count], places=self.places[:, :count])
+        return replace(self, waits=self.waits[:, :count], points=self.points[:, :count])
 
     def at_one_wait(self) -> "Case":
-        """One wait for all of a row's places: one of the data's, or in odd rows any."""
+        """One wait for all of a row's points: one of the data's, or in odd rows any."""
         rows, columns = self.waits.shape
         chosen = self.waits[np.arange(rows), -(np.arange(rows) % 2)]
         return replace(self, waits=np.repeat(chosen[:, None], columns, axis=1))
@@ -74,49 +76,55 @@ class Case:
         earlier = replace(self.contexts, last=self.contexts.last - 1)
         return replace(self, contexts=earlier, waits=self.waits + earlier.targets()[0][:, None])
 
-    def describe(self, row: int, column: int | None = None, place: bool = True) -> str:
+    def describe(self, row: int, column: int | None = None, point: bool = True) -> str:
         words = describe(list(self.contexts)[row])
         if column is not None:
             words += f", wait {self.waits[row, column]:.7g}"
-            words += f", place {_describe_place(self.places[row, column])}" * place
+            words += f", point {describe_point(self.points[row, column])}" * (
+                point and self.points.size > 0
+            )
         return words
 
     def pairs(self) -> tuple[Contexts, Floats, Floats]:
-        """One row for each candidate, as the spatial methods take them."""
+        """One row for each candidate, as the methods of points take them."""
         rows = np.repeat(np.arange(len(self.contexts)), self.waits.shape[1])
-        points = self.places.reshape(len(rows), 1, -1)
+        points = self.points.reshape(len(rows), 1, self.points.shape[2])
         return self.contexts.take(rows), self.waits.ravel(), points
+
+    def at_candidates(self, function: OfPoints) -> Estimate:
+        return function(*self.pairs()).reshape(*self.waits.shape)
 
     def with_sequences(self, sequences: Sequence[EventSequence]) -> "Case":
         return replace(self, contexts=replace(self.contexts, sequences=sequences))
 
-    def jittered(self, time_step: float, relative_step: float, rng: Generator) -> "Case":
-        """The case with every number moved by one rounding step."""
+    def jittered(self, scales: Scales, relative_step: float, rng: Generator) -> "Case":
+        """The case with every time and continuous number moved by one rounding step."""
 
         def moved(values: Floats, step: Any) -> Floats:
             return np.asarray(values + step * rng.choice([-1.0, 1.0], values.shape))
 
-        place_step = relative_step * np.abs(self.contexts.events()[1]).max(axis=0)
+        time_step, is_continuous = scales.step, scales.space.classes == 0
+        place_step = relative_step * np.abs(self.contexts.events()[1]).max(axis=0) * is_continuous
         sequences = [
-            EventSequence(moved(each.times, time_step), moved(each.locations, place_step))
+            each.with_events(moved(each.times, time_step), moved(each.locations, place_step))
             for each in self.contexts.sequences
         ]
         return replace(
             self.with_sequences(sequences),
             waits=np.where(self.waits > time_step, moved(self.waits, time_step), self.waits),
-            places=self.places + moved(0 * place_step, place_step),
+            points=self.points + moved(0 * place_step, place_step),
         )
 
 
-def _describe_place(place: Floats) -> str:
-    return "(" + ", ".join(f"{each:.7g}" for each in place) + ")"
+def describe_point(point: Floats) -> str:
+    return "(" + ", ".join(f"{each:.7g}" for each in point) + ")"
 
 
 def describe(history: EventSequence) -> str:
     """The history, or the end of a long one."""
     events = [
-        f"({time:.14g}, {_describe_place(place)})"
-        for time, place in zip(history.times[-3:], history.locations[-3:], strict=True)
+        f"({time:.14g}, {describe_point(point)})" if len(point) else f"{time:.14g}"
+        for time, point in zip(history.times[-3:], history.locations[-3:], strict=True)
     ]
     if len(history) <= 3:
         return f"history [{', '.join(events)}]"

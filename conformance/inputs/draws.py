@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from stppcheck.conformance.models.cases import describe
-from stppcheck.conformance.models.model import Model
-from stppcheck.conformance.models.scales import INPUTS
+from stppcheck.conformance.inputs.cases import describe
+from stppcheck.conformance.inputs.scales import INPUTS
+from stppcheck.conformance.model import Model
 from stppcheck.conformance.trial import Trial
+from stppcheck.reference_impl.user_code import attribute
 from stppcheck.spec.contract import Contexts, Floats
 
-COLUMNS = ("x", "y", "wait")
 _CALLS = 12
 
 
@@ -48,6 +48,22 @@ def panel(trial: Trial[Model]) -> Panel:
     return whole.take(slice(3)) if model.expensive else whole
 
 
+def columns(model: Model, method: str) -> list[tuple[str, bool]]:
+    """The name of each column of a method's draws, and whether it is continuous."""
+    space = model.space
+    point = list(zip(space.names, (space.classes == 0).tolist(), strict=True))
+    return point[: space.dimensions] if method == "sample_space" else [*point, ("wait", True)]
+
+
+def work(trial: Trial[Model]) -> float:
+    """The share of the usual number of draws."""
+    is_slow = (
+        attribute(trial.subject.preset.adapter, "slow_sampler", False)
+        and not trial.subject.expensive
+    )
+    return trial.work * (INPUTS["slow_sampler"] if is_slow else 1)
+
+
 def samplers(model: Model) -> list[str]:
     return list(model.forecasts(densities=False))
 
@@ -55,22 +71,22 @@ def samplers(model: Model) -> list[str]:
 def draw(
     model: Model, method: str, panel: Panel, n: int, rng: Generator, horizon: int = 1
 ) -> Floats:
-    """Draws (R, n, H, C) of one method. The C columns are the place and, if drawn, the wait."""
+    """Draws (R, n, H, C) of one method. The C columns are the point and, if drawn, the wait."""
     preset, contexts = model.preset, panel.contexts
     if method == "sample_space":
         return preset.sample_space(contexts, panel.tau, n, rng)[0][:, :, None]
     if method == "rollout":
-        waits, places = preset.rollout(contexts, n, horizon, rng)
-        return np.concatenate([places, waits[..., None]], axis=-1)
-    waits, places = preset.sample_next(contexts, n, rng)
-    return np.concatenate([places, waits[..., None]], axis=-1)[:, :, None]
+        waits, points = preset.rollout(contexts, n, horizon, rng)
+        return np.concatenate([points, waits[..., None]], axis=-1)
+    waits, points = preset.sample_next(contexts, n, rng)
+    return np.concatenate([points, waits[..., None]], axis=-1)[:, :, None]
 
 
 def calls(trial: Trial[Model], method: str) -> Floats:
     """One-step draws (R, calls, n, C) from several calls on the whole panel."""
     model, rng = trial.subject, trial.stream("draws", method)
-    total = INPUTS["draws" if method == next_method(model) else "other_draws"] * trial.work
-    count = max(round(_CALLS * trial.work), 2)
+    total = INPUTS["draws" if method == next_method(model) else "other_draws"] * work(trial)
+    count = max(round(_CALLS * work(trial)), 2)
     n = max(int(total / count) // 4 * 4, 64)
     made = [draw(model, method, trial.shared(panel), n, rng)[:, :, 0] for _ in range(count)]
     return np.stack(made, axis=1)
@@ -86,14 +102,14 @@ def singles(trial: Trial[Model], method: str) -> Floats:
     """Draws (n, C) for the panel's first context, one to a row, as a chained rollout asks."""
     model, rng = trial.subject, trial.stream("singles", method)
     n = INPUTS["single_draws" if method == next_method(model) else "other_single_draws"]
-    rows = trial.shared(panel).take([0] * max(round(n * trial.work), 16))
+    rows = trial.shared(panel).take([0] * max(round(n * work(trial)), 16))
     return draw(model, method, rows, 1, rng)[:, 0, 0]
 
 
 def paths(trial: Trial[Model]) -> Floats:
     """Rollouts (R, n, H, C) from the panel."""
-    n = max(round(INPUTS["paths"] * trial.work), 8)
-    rng, horizon = trial.stream("paths"), INPUTS["horizon"] // (4 if trial.subject.expensive else 1)
+    n = max(round(INPUTS["paths"] * work(trial)), 8)
+    rng, horizon = trial.stream("paths"), INPUTS["steps"] // (4 if trial.subject.expensive else 1)
     return draw(trial.subject, "rollout", trial.shared(panel), n, rng, horizon)
 
 

@@ -1,0 +1,1 @@
+"""What a model is asked: histories, candidate events and calls, at the scales of its data."""

@@ -1,0 +1,1 @@
+"""How the answers are judged: agreement, integrals, statistical tests, and diagnoses."""

@@ -1,1 +1,0 @@
-"""What the checks of a model stand on: inputs, routes, integrals, draws and diagnoses."""
