@@ -66,11 +66,9 @@ def test_a_large_query_gets_the_answers_of_small_ones(trial: Trial[Model]) -> No
     history = scales.history(preset.min_history + 2, "typical", trial.rng)
     mesh = scales.typical_points((1, side**2), trial.rng)
     low, high = scales.inside(history.locations[-1] + np.outer([-1, 1.5], scales.stride))
-    axes = np.meshgrid(*np.linspace(low, high, side).T[: min(model.space.dimensions, 2)])
-    for column, axis in enumerate(
-        axes if len(axes) > 1 else [np.linspace(low[0], high[0], side**2)] * len(axes)
-    ):
-        mesh[0, :, column] = axis.ravel()
+    if d := min(model.space.dimensions, 2):
+        axes = np.meshgrid(*np.linspace(low, high, side ** (2 // d)).T[:d])
+        mesh[0, :, :d] = np.stack(axes, axis=-1).reshape(-1, d)
     mesh = scales.inside(mesh)
     waits = np.linspace(0.1, 1, side**2)[None] * min(4 * scales.gap, model.wait_range(own=True)[1])
     case = Case(Contexts.of([history]), waits, mesh)
