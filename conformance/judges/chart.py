@@ -20,7 +20,7 @@ _FEWEST = [0, 2, -1]
 _LOG_WAITS = np.array(
     [-26, -20, -15, -11, -8, -5.5, -3.5, -2, -1, 0, 1, 2, 3, 4.5, 6.5, 9, 12, 16, 21, 27]
 )
-_CATEGORY_CELLS = 32
+_CATEGORY_CELLS, _EDGE_POINTS = 32, 2000
 
 
 @dataclass(frozen=True)
@@ -159,4 +159,11 @@ def likely_points(scales: Scales, history: EventSequence, n: int, rng: Generator
         ) / side
         around = first + (last - first) * (unit * (1 + 2 * widen) - widen)
         points.append(np.where(closed, low + (high - low) * unit, around))
+    if (polygon := scales.space.polygon) is not None:
+        from shapely import get_coordinates
+
+        # Just inside the edge, so that no cell is taken for empty that holds a sliver of it.
+        step = polygon.length / _EDGE_POINTS
+        edge = get_coordinates(polygon.buffer(-step / 100, join_style="mitre").segmentize(step))
+        points.append(np.hstack([edge, np.resize(scales.points, (len(edge), width))[:, 2:]]))
     return scales.inside(np.vstack(points))
