@@ -61,22 +61,27 @@ class RunEval:
     ) -> tuple[Floats, Floats]:
         if self.family.family == "nsmpp":
             raise NotImplementedError("each step of each path would take a second")
-        waits = np.empty((len(contexts), n, horizon))
-        places = np.empty((*waits.shape, 2))
-        for start in np.unique(contexts.last).tolist():
-            rows = np.flatnonzero(contexts.last == start)
-            for part in blocks(len(rows), n * (start + horizon), 1 << 17):
-                histories = list(contexts.take(rows[part]))
-                prepared = self.family.rollout_init(self._prepare(histories), start, n)
-                path = np.arange(prepared.B)
-                for step in range(horizon):
-                    wait, place = self._next(prepared, path, 0 * path + start + step, 1, rng)
-                    waits[rows[part], :, step] = wait.reshape(-1, n)
-                    places[rows[part], :, step] = place.reshape(-1, n, 2)
+        waits, places = (
+            np.repeat(each[:, :, None], horizon, axis=2)
+            for each in self.sample_next(contexts, n, rng)
+        )
+        for start in np.unique(contexts.last).tolist() if horizon > 1 else ():
+            alike = np.flatnonzero(contexts.last == start)
+            for rows in (alike[x] for x in blocks(len(alike), n * (start + horizon), 1 << 17)):
+                paths = self.family.rollout_init(self._prepare(list(contexts.take(rows))), start, n)
+                path = np.arange(paths.B)
+                for step in range(1, horizon):
+                    wait, place = (
+                        waits[rows, :, step - 1].ravel(),
+                        np.vstack(places[rows, :, step - 1]),
+                    )
                     # A path that has ended goes on with stand-ins, which are dropped below.
-                    time = prepared.times[:, -1] + np.nan_to_num(wait[:, 0], posinf=self.grid[-1])
-                    place = np.where(np.isinf(wait), prepared.locs[:, -1], place[:, 0])
-                    prepared = self.family.extend(prepared, time, place)
+                    time = paths.times[:, -1] + np.nan_to_num(wait, posinf=self.grid[-1])
+                    place = np.where(np.isinf(wait)[:, None], paths.locs[:, -1], place)
+                    paths = self.family.extend(paths, time, place)
+                    wait, place = self._next(paths, path, 0 * path + start + step, 1, rng)
+                    waits[rows, :, step] = wait.reshape(-1, n)
+                    places[rows, :, step] = place.reshape(-1, n, 2)
         ended = np.logical_or.accumulate(np.isinf(waits), axis=2)
         waits[ended], places[ended] = np.inf, np.nan
         return waits, places
