@@ -33,8 +33,8 @@ def open_adapter(target: str, device: str | None = None) -> object:
             f"{target!r} is both an EasyTPP model and a folder with a run. Say easytpp:./{target} "
             "for the run, or work in another folder to train the model."
         )
-    if target in MODELS:
-        return Tiny(target)
+    if (model := target.removesuffix("+single")) in MODELS:
+        return Tiny(model, num_sample=1000 if model == target else 1)
     if len(runs) == 1:
         return Run(runs[0])
     if runs:

@@ -34,6 +34,7 @@ class EasyTPP(Typed):
 
     def adopt(self, network: Network, typical: Sequence[EventSequence]) -> None:
         self.network = network
+        self.sampler = f"thinning with num_sample {network.model.event_sampler.num_sample}"
         # What the library calls Monte Carlo is a fixed rule on even nodes.
         self.nll_kind = "exact" if network.name in CLOSED_FORM else "numerical_quadrature"
         # AttNHP runs its whole transformer again for each wait.
@@ -51,11 +52,6 @@ class EasyTPP(Typed):
                 scores.append(np.append(np.nan, row[: len(each) - 1]))
         return scores
 
-    def total_log_prob(self, sequences: Sequence[EventSequence]) -> Floats:
-        network = self.network
-        losses = [float(network.loss(network.batch([each]))) for each in sequences]
-        return -np.add(losses, [network.log_scale * (len(each) - 1) for each in sequences])
-
     def ground_intensity(self, contexts: Contexts, tau: Floats) -> Floats:
         intensities = np.empty(tau.shape)
         for rows, intensity, _ in self._encoded(contexts, tau.shape[1] * self.network.width):
@@ -72,24 +68,29 @@ class EasyTPP(Typed):
         return intensities / self.network.time_scale
 
     def sample_next(self, contexts: Contexts, n: int, rng: Generator) -> tuple[Floats, Floats]:
-        """Waits from one call of the sampler with `num_sample = n`.
+        """Waits from the thinning sampler, which makes up to `num_sample` draws in a row of a batch.
 
         The library draws no type, so it is drawn here from the intensities at the drawn wait.
         """
         network = self.network
         sampler = copy(network.model.event_sampler)
-        sampler.num_sample = n
-        waits, types = np.empty((len(contexts), n)), np.empty((len(contexts), n))
-        size = sampler.num_exp * max(n, network.width)
+        sampler.num_sample = min(n, sampler.num_sample)
+        repeats = -(-n // sampler.num_sample)
+        row, last = contexts.row.repeat(repeats), contexts.last.repeat(repeats)
+        waits, types = np.empty((2, len(row), sampler.num_sample))
+        size = sampler.num_exp * max(sampler.num_sample, network.width)
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(int(rng.integers(2**63)))
-            for rows, intensity, last_event in self._encoded(contexts, size):
+            for rows, intensity, last_event in self._encoded(
+                Contexts(contexts.sequences, row, last), size
+            ):
                 drawn, _ = sampler.draw_next_time_one_step(
                     *last_event, None, partial(_as_intensity_fn, intensity)
                 )
                 by_type = intensity(drawn)[:, 0, :, : network.types].log().numpy()
                 waits[rows] = drawn[:, 0].numpy()
                 types[rows] = np.argmax(by_type + rng.gumbel(size=by_type.shape), axis=-1)
+        waits, types = (each.reshape(len(contexts), -1)[:, :n] for each in (waits, types))
         return waits * network.time_scale, self.points(types)
 
     def _dies_out(self, typical: Sequence[EventSequence]) -> bool:
@@ -107,6 +108,8 @@ class EasyTPP(Typed):
     ) -> Iterator[tuple[Ints, Intensity, list[Tensor]]]:
         """Blocks of contexts of `size` numbers each: their rows, intensity and last event."""
         network = self.network
+        if network.name == "ANHN":
+            raise NotImplementedError("ANHN's intensity reads an attribute that does not exist")
         ends = np.zeros(len(contexts.sequences), dtype=np.int64)
         np.maximum.at(ends, contexts.row, contexts.last + 1)
         used = np.flatnonzero(ends)

@@ -58,6 +58,9 @@ class Run(EasyTPP):
             reason = f"{type(error).__name__}: {error}"
             raise InputError(f"{folder} cannot be read as an EasyTPP run. {reason}") from None
         self.model_files = [saved.path, folder / WEIGHTS]
+        if saved.doubt:
+            warnings.warn(f"{folder} is loaded unconfirmed: {saved.doubt}.", stacklevel=1)
+            self.name = f"easytpp:{folder.resolve().name} (unconfirmed)"
         self.recipe = saved.recipe()
         self.marks = {"type": network.types} if network.types > 1 else {}
         untied = [each for each in saved.validation if (np.diff(each.times) > 0).all()]
@@ -77,6 +80,8 @@ class Run(EasyTPP):
 
 class _Saved:
     """The files of a run, and what of its data is still where its configuration says."""
+
+    doubt = ""
 
     def __init__(self, folder: Path) -> None:
         self.path, *others = sorted(folder.glob(CONFIG))
@@ -132,7 +137,7 @@ class _Saved:
                 f"{self.path} omits {', '.join(omitted)}, and they cannot be recovered: {why}. "
                 "Add them under model_config, with the values used in training."
             )
-        warnings.warn(f"{self.path.parent} is loaded unconfirmed: {why}.", stacklevel=1)
+        self.doubt = why
         return self._loaded({}, scale)
 
     def recipe(self) -> str:

@@ -26,8 +26,9 @@ STEPS, BATCH, EVENTS, LEARNING_RATE = 60, 32, 24, 0.02
 
 
 class Tiny(EasyTPP):
-    def __init__(self, model: str) -> None:
-        self.model = model
+    def __init__(self, model: str, num_sample: int) -> None:
+        self.model, self.num_sample = model, num_sample
+        self.name = f"easytpp:{model} (tiny)"
 
     def fit(self, train: Sequence[EventSequence], rng: Generator) -> None:
         """Adam on pieces of the sequences, in units of the mean wait, as with `rescale_time`."""
@@ -41,6 +42,7 @@ class Tiny(EasyTPP):
         settings |= {
             "model_id": self.model,
             "model_specs": REQUIRED.get(self.model, {}),
+            "thinning": {"num_sample": self.num_sample},
             "num_event_types": self.types,
             "num_event_types_pad": self.types + 1,
             "event_pad_index": self.types,

@@ -17,6 +17,9 @@ from stppcheck.spec.errors import InputError
 class ExponentialHawkes(Typed):
     """λ_k(t) = baselines[k] + Σ_j branching[k_j, k] · decay · exp(−decay (t − t_j))."""
 
+    # Each draw is a simulation of its own.
+    slow_sampler = True
+
     def fit(self, train: Sequence[EventSequence], rng: Generator) -> None:
         data = Watched.of(train, 0, ())
         if not (data.scored.any() and data.duration > 0):

@@ -46,11 +46,13 @@ def test_intensities_are_those_of_the_librarys_call_for_every_position(adapter):
     sequences = [each[:6] for each in adapter.examples[:2]]
     contexts = Contexts(sequences, np.array([1, 0, 1, 1]), np.array([5, 0, 2, 2]))
     tau = np.random.default_rng(0).exponential(size=(4, 3))
+    events, scale = list(tokenized(adapter, sequences).values())[:3], adapter.network.time_scale
     if adapter.model == "ANHN":
         with pytest.raises(AttributeError, match="softplus"):
+            adapter.network.model.compute_intensities_at_sample_times(*events, torch.ones(2, 6, 1))
+        with pytest.raises(NotImplementedError):
             adapter.ground_intensity(contexts, tau)
         return
-    events, scale = list(tokenized(adapter, sequences).values())[:3], adapter.network.time_scale
     ground = adapter.ground_intensity(contexts, tau)
     by_type = adapter.intensity_grid(contexts, tau[:, 0], np.tile([[2.0], [0.0]], (4, 1, 1)))
     for r, where in enumerate(zip(contexts.row, contexts.last, strict=True)):
