@@ -10,6 +10,7 @@ from stppcheck.adapters.faults.parts import Fault
 CHAPTERS = (
     *("wiring", "likelihood", "compensator", "mass", "conditioning", "batches", "state"),
     *("draws", "independence", "samplers", "rollouts"),
+    *("waits", "categories", "intervals", "regions", "windows"),
 )
 TORCH_CHAPTER = "neural"
 
