@@ -21,6 +21,7 @@ _RULES = document("certificate.yaml")["probe"]
 _POSITIVE = ("intensities", "compensators", "waits")
 
 
+@global_streams_kept()
 def answers(preset: Preset, data: Sequence[EventSequence], dated: bool = False) -> Answers:
     """A method that crashes gives no answer; the checks report that."""
     size = _RULES["expensive" if preset.expensive else "size"]

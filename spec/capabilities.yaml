@@ -81,6 +81,10 @@ mark_density:
     - [marks, own_intensity, ground, spatial_log_density]
     - [marks, event_likelihood, few_categories]
 
+mark_law:
+  means: mark_log_density, intensity_grid or a likelihood
+  from: [[mark_log_density], [own_intensity], [own_likelihood]]
+
 # The parts of the NLL. One of them may be what the whole leaves after the others.
 known_place: {means: a spatial density if there are coordinates, from: [[no_places], [spatial_density]]}
 known_mark: {means: a density of the marks if there are any, from: [[no_marks], [mark_density]]}

@@ -7,6 +7,14 @@ sections:
     needs: [[likelihood], [compensator], [spatial_density], [mark_density]]
     after: []
     lacking: missing NLL capability
+  window:
+    needs: [[likelihood, compensator]]
+    after: [nll]
+    lacking: missing NLL capability
+  marks:
+    needs: [[marks, mark_law]]
+    after: [nll]
+    lacking: missing NLL capability
   temporal:
     needs: [[compensator]]
     after: [nll]
@@ -39,6 +47,9 @@ samples:
   default: {K: 200, ctx_stride: 1}
   flow: {K: 64, ctx_stride: 4}
   flow_prefix: exact_inverse_flow
+
+# The openings of windows are audited on this many first events, with this share of a first look.
+window_openings: {events: 256, work: 0.2}
 
 # A block holds consecutive contexts. Its random stream is derive_seed(seed, preset, section,
 # sequence, target), with the sequence and target of its first context.

@@ -5,6 +5,7 @@ parameters:
   common_min_target: 20
   histogram_bins: 20
   optional: [smp_s_pit_y, smp_s_pit_z]  # a statistic of several arrays does without these
+  calibration_bins: 10
   tail_ranks: 33  # a tail is the outermost of this many equally likely ranks
   ks_critical_95: 1.358
 
@@ -29,6 +30,29 @@ sections:
         pkg_mean_on_checked: [average, nll_pkg]
         max_abs_diff_pkg_vs_v1_defined: [max_abs_difference, nll_pkg, nll_v1]
         mean_abs_diff_pkg_vs_v1_defined: [mean_abs_difference, nll_pkg, nll_v1]
+
+  # Over the rows of `per_sequence`.
+  window:
+    - block: .
+      rows: all
+      keys:
+        nll: [ratio_of_sums, nll, n_events]
+        nll_total: [sum, nll]
+        n_events: [total, n_events]
+        n_windows: [size, nll]
+
+  # A block for each mark, over its arrays in per_context.npz: hit_of_<mark> and so on.
+  marks:
+    - block: .
+      rows: defined
+      keys:
+        n: [count, pit]
+        accuracy: [average, hit]
+        brier: [average, brier]
+        confidence: [average, confidence]
+        calibration_error: [calibration_error, confidence, hit]
+        pit_ks: [ks, pit]
+        pit_hist: [histogram, pit]
 
   temporal:
     - block: common

@@ -108,6 +108,10 @@ findings:
     severity: warning
     meaning: A metric is recorded as unavailable, but its reason is an exception.
     advice: Do not read it as a capability that the model lacks. Fix the crash and evaluate again.
+  - id: void-result
+    severity: error
+    meaning: The run's own audit found that its scores are not those of a forecast.
+    advice: Quote none of its scores. Run `pytest conformance` on the model with `--data`.
   - id: unfinished-run
     severity: error
     meaning: The run stopped before it had written everything that it set out to.

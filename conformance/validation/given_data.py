@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from stppcheck.reference_impl.data import fingerprint, read_splits
+from stppcheck.reference_impl.data import read_splits
 from stppcheck.reference_impl.reading import Reading
 from stppcheck.spec.contract import EventSequence
 
@@ -19,16 +19,16 @@ class GivenData:
 
     def __init__(self, source: Any, reading: Reading | None) -> None:
         self._source, self._reading = source, reading or Reading()
-        self._by_origin: dict[str | None, tuple[list[EventSequence], str]] = {}
+        self._by_origin: dict[str | None, tuple[list[EventSequence], dict[str, Any]]] = {}
         self.sequences, _ = self.on_clock(None)
         self.lengths = np.array([len(each) for each in self.sequences])
 
-    def on_clock(self, origin: str | None) -> tuple[list[EventSequence], str]:
-        """The sequences and their hash, with dates counted from the origin that a result used."""
+    def on_clock(self, origin: str | None) -> tuple[list[EventSequence], dict[str, Any]]:
+        """The sequences and their hashes, with dates counted from the origin that a result used."""
         if origin not in self._by_origin:
             reading = replace(self._reading, origin=origin or self._reading.origin)
-            sequences = read_splits({"test": self._source}, reading)["test"]
-            self._by_origin[origin] = sequences, fingerprint(sequences)
+            splits = read_splits({"test": self._source}, reading)
+            self._by_origin[origin] = splits["test"], splits.describe("test")
         return self._by_origin[origin]
 
     @cached_property

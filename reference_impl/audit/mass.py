@@ -10,12 +10,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.random import Generator
 
-from stppcheck.reference_impl.audit import weights
+from stppcheck.reference_impl.audit import quiet, weights
 from stppcheck.reference_impl.audit.bias import TWO_SIDED_95, Bias
 from stppcheck.reference_impl.audit.proposal import Proposal
 from stppcheck.reference_impl.audit.targets import Targets
@@ -30,13 +30,14 @@ from stppcheck.spec.documents import document
 RULES = document("audit.yaml")["mass"]
 # Of an own likelihood's weights, this share also gets its parts, which cost a row each.
 _WITH_PARTS = 0.125
+_WITH_QUIET = 0.25
 _WORDS = {
     "total": "the next event",
     "time": "the wait",
     "place": "the place",
     "mark": "the marks",
     "point": "the point",
-}
+} | quiet.WORDS
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class MassAudit:
     """`convicted` and `open` say in words what was proved, or what could not be settled.
 
     `where` is the part at fault, and `band` the targets that hold the excess, if only some do.
+    `quiet` is the bias of one quiet stretch or the event that ends it, if that was audited.
     """
 
     bias: Bias
@@ -54,6 +56,7 @@ class MassAudit:
     open: str | None = None
     where: str | None = None
     band: str | None = None
+    quiet: Bias | None = None
 
 
 @dataclass
@@ -87,8 +90,18 @@ class _Weights:
         return float(np.log(max(total / len(self.values), 1e-300)))
 
 
-def audit_mass(law: Law, targets: Targets, alpha: float, work: float, rng: Generator) -> MassAudit:
-    """A right model is convicted with chance at most `alpha`. `work` scales the first look."""
+def audit_mass(
+    law: Law,
+    targets: Targets,
+    alpha: float,
+    work: float,
+    rng: Generator,
+    stretches: Floats | None = None,
+) -> MassAudit:
+    """A right model is convicted with chance at most `alpha`. `work` scales the first look.
+
+    With `stretches`, the chances of quiet stretches of these lengths are audited too.
+    """
     proposal, budgets = Proposal(law, targets), _budgets(law, targets, work, 1)
     least = min(RULES["round"]["least"], max(budgets["undecided"], 16))
     size = int(max(RULES["round"]["share"] * budgets["first_look"], least))
@@ -114,9 +127,19 @@ def audit_mass(law: Law, targets: Targets, alpha: float, work: float, rng: Gener
             continue
         ledger.add(drawn.chosen, log_weights)
         if "total" in log_weights:
-            ledger.add(*_parts_of_total(law, drawn, log_weights["total"], log_q))
+            ledger.add(
+                *_parts_of_total(law, drawn, log_weights["total"], log_q, targets.waits.max())
+            )
+        of_events = log_weights.get("total", log_weights.get("time"))
+        if stretches is not None and of_events is not None:
+            rows = spread(len(drawn.chosen), int(_WITH_QUIET * len(drawn.chosen)))
+            some = drawn.take(rows)
+            ledger.add(
+                some.chosen, quiet.log_weights(law, some, of_events[:, rows], stretches, rng)
+            )
         if found := ledger.verdict(budgets, repeats):
-            return found
+            each = ledger.scores.get("quiet")
+            return replace(found, quiet=each and Bias(-each.log_mass, TWO_SIDED_95 * each.error))
     raise AssertionError("the rounds have no end")
 
 
@@ -163,7 +186,7 @@ def _log_weights(
 
 
 def _parts_of_total(
-    law: Law, drawn: Round, log_weights: Floats, log_q: dict[str, Floats]
+    law: Law, drawn: Round, log_weights: Floats, log_q: dict[str, Floats], longest: float
 ) -> tuple[Ints, dict[str, Floats]]:
     """The parts are ranked too, so each must be a density, the remainder among them."""
     rows = spread(len(drawn.chosen), int(_WITH_PARTS * len(drawn.chosen)))
@@ -173,10 +196,14 @@ def _parts_of_total(
         drawn.take(rows),
         log_weights.mean(axis=0)[rows] + sum(each[rows] for each in log_q.values()),
     )
+    total[log_weights.min(axis=0)[rows] <= -700] = -np.inf
     parts = likelihood.parts(law, some.contexts, some.waits, some.points, total)
     found = {
         name: _tamed(each - log_q[name][rows], some.inside)[None] for name, each in parts.items()
     }
+    if (rest := likelihood.remainder(law)) in ("place", "mark"):
+        # It holds the error of the model's compensator, and is scored at no wait beyond the longest.
+        found[rest][:, some.waits > longest] = 0.0
     return some.chosen, found
 
 
@@ -242,7 +269,7 @@ class _Ledger:
 
     def verdict(self, budgets: dict[str, float], repeats: int) -> MassAudit | None:
         """`None` while the work has to go on."""
-        whole = [self.scores["total"]] if "total" in self.scores else list(self.scores.values())
+        whole = self._whole()
         gain, error = (
             sum(each.log_mass for each in whole),
             np.hypot.reduce([0.0, *(each.error for each in whole)]),
@@ -288,6 +315,10 @@ class _Ledger:
             return MassAudit(*facts, open="the weights vary too much to measure the mass")
         return MassAudit(*facts)
 
+    def _whole(self) -> list[_Weights]:
+        names = ["total"] if "total" in self.scores else self.scores
+        return [self.scores[name] for name in names if name not in quiet.WORDS]
+
     def _minor(self) -> Iterator[tuple[str, str | None, _Weights, float]]:
         """Errors of both signs cancel in the whole, so parts and bands are tested too."""
         for name, each in self.scores.items():
@@ -310,8 +341,13 @@ class _Ledger:
         )
 
     def _seen(self, name: str, band: str | None) -> str:
-        chosen = [self.scores[name]] if name in self.scores else list(self.scores.values())
+        chosen = [self.scores[name]] if name in self.scores else self._whole()
         mass = np.exp(sum((each[self.bands[band]] if band else each).log_mass for each in chosen))
+        if name in quiet.WORDS:
+            return (
+                f"the compensator of a quiet stretch is too {quiet.FAULTS[name]}: the chances of "
+                f"{_WORDS[name]} add up to {mass:.4g}, not 1, on {band or 'the scored targets'}"
+            )
         return f"the density of {_WORDS[name]} has a mean mass of {mass:.4g}, not 1, on {band or 'the scored targets'}"
 
     def _only_band(self, name: str) -> str | None:

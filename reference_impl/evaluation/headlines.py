@@ -1,11 +1,13 @@
-"""The few numbers that a person reads first."""
+"""The few numbers that a person reads first. They use every target that the model defines."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from stppcheck.reference_impl.evaluation.result import Evaluation
 from stppcheck.reference_impl.evaluation.settings import ROLLOUTS
-from stppcheck.reference_impl.evaluation.summaries import row_set
+from stppcheck.spec.metric import metrics
+
+_PARTS = {"time": "time", "place": "place", "mark": "marks"}
 
 
 class Headline(NamedTuple):
@@ -17,47 +19,83 @@ class Headline(NamedTuple):
 
 def headlines(result: Evaluation) -> list[Headline]:
     """The metrics of the profile, or with no profile the main number of each score."""
-    lines = [
-        Headline(name, each["value"], each.get("n"), each.get("detail") or _units(each))
-        for name, each in result.metrics.items()
-    ]
-    return lines or list(_of_sections(result))
-
-
-def _units(entry: Mapping[str, Any]) -> str:
-    return "" if entry["units"] == "none" else str(entry["units"]).partition(",")[0]
-
-
-def _of_sections(result: Evaluation) -> Iterator[Headline]:
     summary = result.summary
-    common = row_set("common", result.per_context, summary["config"]["common_min_target"]).any()
-    rows, sampled = ("common", "common") if common else ("defined", "all_sampled")
-    likelihood, cells = summary.get("nll", {}), summary.get("calibration", {})
-    exact = summary.get("temporal", {}).get(rows, {})
-    drawn = summary.get("samples", {}).get(sampled, {})
+    if result.metrics:
+        return [_of_metric(summary, *each) for each in result.metrics.items()]
+    return [*(_with_share(summary, each) for each in _of_events(summary)), *_of_others(summary)]
+
+
+def _of_metric(summary: Mapping[str, Any], name: str, entry: Mapping[str, Any]) -> Headline:
+    units = "" if entry["units"] == "none" else str(entry["units"]).partition(",")[0]
+    line = Headline(name, entry["value"], entry.get("n"), entry.get("detail") or units)
+    counts_events = (
+        metrics()[name].section not in ("intensity", "rollout") and name != "mean_seq_nll"
+    )
+    return _with_share(summary, line) if counts_events else line
+
+
+def _with_share(summary: Mapping[str, Any], line: Headline) -> Headline:
+    if line.n is None:
+        return line
+    # Rounded down, so that 100% means all.
+    share = f"{1000 * line.n // summary['events']['watched'] / 10:g}% of the events"
+    if (most := summary["data"]["max_seqs"]) and most < summary["data"]["test"]["n_sequences"]:
+        share += f" of the first {most} sequences"
+    return line._replace(remark="; ".join(filter(None, [line.remark, share])))
+
+
+def _of_events(summary: Mapping[str, Any]) -> Iterator[Headline]:
+    likelihood, exact = summary.get("nll", {}), summary.get("temporal", {}).get("defined", {})
+    drawn = summary.get("samples", {}).get("all_sampled", {})
+    kind, config = summary["adapter"]["nll_kind"], summary["config"]
+    rule = f"on {config['tau_grid_n']} nodes" if config["tau_grid_n"] else "exact"
+    yield from _line("NLL", likelihood, "nll_defined_mean", f"nats per event, {kind}")
+    if (
+        summary["space"]["dimensions"]
+        or summary["space"]["marks"]
+        or "nll_defined_n" not in likelihood
+    ):
+        for part, word in _PARTS.items():
+            yield from _line(f"NLL of the {word}", likelihood, f"nll_{part}_mean")
+    if window := summary.get("window"):
+        yield Headline("NLL of the windows", window["nll"], window["n_events"], "nats per event")
+    yield from _line("sample-KDE NLL", drawn, "kde_nll_mean", "nats per event, approximate")
+    yield from _line("CRPS of the wait", exact, "crps_exact_mean", f"{rule}, c = {config['c']}")
+    yield from _line(
+        "CRPS of the wait", drawn, "t_crps_fair_mean", f"from draws, c = {config['c']}"
+    )
+    yield from _line("PIT of the wait, KS", exact or drawn, "pit_ks" if exact else "t_pit_rand_ks")
+    if counts := exact.get("pit_hist"):
+        tenth = len(counts["counts"]) // 10
+        covered = sum(counts["counts"][tenth:-tenth]) / (counts["n"] or float("nan"))
+        yield Headline("80% interval of the wait covers", covered, counts["n"], "")
+    yield from _line("energy score of the place", drawn, "s_es_marg_mean", "over all times")
+    yield from _line("HPD-PIT of the place, KS", drawn, "s_hpd_cond_ks")
+    if "s_hpd_cond_ks" not in drawn:
+        cells = summary.get("calibration", {}).get("spatial", {})
+        yield from _line("cell HPD-PIT, KS", cells, "hpd_pit_ks")
+    for name, block in summary.get("marks", {}).items():
+        yield from _line(f"accuracy of {name}", block, "accuracy")
+        yield from _line(f"Brier score of {name}", block, "brier")
+        yield from _line(f"calibration error of {name}", block, "calibration_error")
+        yield from _line(f"PIT of {name}, KS", block, "pit_ks")
+
+
+def _of_others(summary: Mapping[str, Any]) -> Iterator[Headline]:
     surface, paths = summary.get("intensity", {}), summary.get("rollout", {})
     last = max(h for h in ROLLOUTS["horizons"] if h <= summary["config"]["rollout"]["H"])
-    kind, c = summary["adapter"]["nll_kind"], summary["config"]["c"]
-    nodes = summary["config"]["tau_grid_n"]
-    rule = f"on {nodes} nodes" if nodes else "exact"
-    table = [
-        (f"NLL, {rows} set", likelihood, f"nll_{rows}_mean", f"nats per event, {kind}"),
-        ("sample-KDE NLL", drawn, "kde_nll_mean", "nats per event, approximate"),
-        ("CRPS of the wait", exact, "crps_exact_mean", f"{rule}, c = {c}"),
-        ("CRPS of the wait", drawn, "t_crps_fair_mean", f"from draws, c = {c}"),
-        ("PIT of the wait, KS", exact or drawn, "pit_ks" if exact else "t_pit_rand_ks", ""),
-        ("energy score of the place", drawn, "s_es_marg_mean", "over all times"),
-        ("HPD-PIT of the place, KS", drawn, "s_hpd_cond_ks", ""),
-        ("cell HPD-PIT, KS", cells.get("spatial", {}), "hpd_pit_ks", ""),
-        ("80% interval covers", cells.get("point_forecast", {}), "central80_coverage", "of waits"),
-        ("slice Pearson", surface, "slice_pearson_mean", "against the truth"),
-        ("mass ratio", surface, "mass_ratio_model_over_true", "model over truth"),
-        ("rollout energy score, time", paths, f"es_time_h{last}", f"{last} events ahead"),
-        ("rollout energy score, space", paths, f"es_space_h{last}", f"{last} events ahead"),
-    ]
-    for label, block, key, remark in table:
-        if isinstance(value := block.get(key), Mapping):
-            yield Headline(label, value["ks"], value["n"], f"p = {value['p_value']:.2g}")
-        elif key in block:
-            count = block.get(f"{key.removesuffix('_mean')}_n", block.get("n"))
-            yield Headline(label, value, count, remark)
+    yield from _line("slice Pearson", surface, "slice_pearson_mean", "against the truth")
+    yield from _line("mass ratio", surface, "mass_ratio_model_over_true", "model over truth")
+    for part in "time", "space":
+        label = f"rollout energy score, {part}"
+        yield from _line(label, paths, f"es_{part}_h{last}", f"{last} events ahead")
+
+
+def _line(label: str, block: Mapping[str, Any], key: str, remark: str = "") -> Iterator[Headline]:
+    """None, if the block lacks the key."""
+    if isinstance(value := block.get(key), Mapping):
+        yield Headline(label, value["ks"], value["n"], f"p = {value['p_value']:.2g}")
+    elif key in block:
+        yield Headline(
+            label, value, block.get(f"{key.removesuffix('_mean')}_n", block.get("n")), remark
+        )

@@ -148,7 +148,9 @@ def _intensity(model: Law, contexts: Contexts, tau: Floats, points: Floats) -> F
     """Of all marks together, at places (M, D) that the rows share."""
     inner, values = model.space.of_places.contains(points), np.zeros((len(tau), len(points)))
     places = np.broadcast_to(points[inner], (len(tau), inner.sum(), points.shape[1]))
-    if model.has("marks") and model.has("ground") and model.has("spatial_log_density"):
+    if model.has("spatial_log_density") and model.has(
+        "ground" if model.has("marks") else "ground_intensity"
+    ):
         ground = model.ground(contexts, tau[:, None]).log()
         log_intensity = ground + model.log_place_density(contexts, tau, places)
     else:

@@ -13,6 +13,7 @@ from stppcheck.spec.tolerance import Tolerance, tolerance
 # A sound model's sample CRPS is this many standard errors off about once in a million runs.
 STANDARD_ERRORS, ENOUGH_ROWS = 5.0, 100
 WORTH_SAYING = 1e-4
+MISSING_MASS = 0.05
 ADVICE = "`pytest conformance` will say which is wrong"
 
 
@@ -23,6 +24,8 @@ def notes(law: Law, rows: Columns, summary: Mapping[str, Any]) -> list[str]:
         *_infinite(law, rows),
         *_lost_rows(rows, summary),
         *_disagreements(law, rows, summary),
+        *_missing_mass(summary),
+        *_derived_draws(law, summary),
     ]
 
 
@@ -123,6 +126,39 @@ def _disagreements(law: Law, rows: Columns, summary: Mapping[str, Any]) -> Itera
                 f"The kit's own numerics give {integral} only to about {error:.0e} relative, and "
                 "the scores that rest on it are no closer."
             )
+
+
+def _missing_mass(summary: Mapping[str, Any]) -> Iterator[str]:
+    """Missing mass never flatters a model and never voids its result, but it is worth knowing."""
+    audit = summary["audit"] or {}
+    pieces = {
+        "the next event": audit,
+        "the opening of a window": audit.get("windows", {}).get("opening", {}),
+    }
+    for what, each in pieces.items():
+        bias, error = each.get("nll_bias"), each.get("nll_bias_error")
+        if (
+            bias is not None
+            and bias > MISSING_MASS + 3 * error
+            and not summary["adapter"]["defective"]
+        ):
+            yield (
+                f"The audit found a mass of only {np.exp(-bias):.2g} for {what}. Unless it missed "
+                f"a narrow mode, the NLL is too high; {ADVICE}."
+            )
+
+
+def _derived_draws(law: Law, summary: Mapping[str, Any]) -> Iterator[str]:
+    run, made = summary["sections"]["run"], []
+    if {"samples", "rollout"} & set(run) and not law.has("own_sampler"):
+        made.append("the next event")
+    if "samples" in run and law.has("place_sampler") and not law.has("sample_space"):
+        made.append("the place at a given time")
+    if made:
+        yield (
+            f"stppcheck derived the draws of {' and of '.join(made)} from the model's densities, "
+            "so their scores say nothing of a sampler of its own."
+        )
 
 
 def _worst(rows: Columns, values: Floats, others: Floats, allowed: Tolerance) -> str | None:

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from stppcheck.reference_impl.evaluation import temporal
+from stppcheck.reference_impl.evaluation import temporal, windows
 from stppcheck.reference_impl.evaluation.settings import Settings, reported
 from stppcheck.reference_impl.evaluation.summaries import PARAMETERS
 from stppcheck.reference_impl.law.law import SIZES, Law
@@ -60,6 +60,8 @@ def make_plan(
         raise InputError(f"the truth {truth.preset.name} has other coordinates than the model")
 
     missing_inputs = {name: NEEDS_THRESHOLD for name in SECTIONS if not c and _is_censored(name)}
+    if reason := windows.lacking(law):
+        missing_inputs["window"] = reason
     if truth is None and "mass_ratio_model_over_events" not in wanted:
         missing_inputs["intensity"] = NEEDS_TRUTH
     reasons = {name: _lacking(law, name) or missing_inputs.get(name) for name in requested}

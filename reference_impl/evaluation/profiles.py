@@ -23,6 +23,11 @@ from stppcheck.spec.metric import Metric, metrics
 
 Entry = dict[str, Any]
 NLL_PARTS = {"temporal_nll": "nll_time", "spatial_nll": "nll_place", "mark_nll": "nll_mark"}
+MARK_KEYS = {
+    "type_accuracy": "accuracy",
+    "type_brier": "brier",
+    "type_calibration": "calibration_error",
+}
 ROLLOUT_KEYS = {
     "rollout_time_energy_score": "es_time_h",
     "rollout_space_energy_score": "es_space_h",
@@ -64,6 +69,8 @@ class Profiles:
         else:
             readers: dict[str, Callable[[str], Entry]] = {
                 "nll": self._likelihood,
+                "window": self._window,
+                "marks": self._mark,
                 "samples": self._predictive,
                 "rollout": self._rollout,
                 "intensity": self._surface,
@@ -72,7 +79,7 @@ class Profiles:
         return {"value": None, "available": False} | fixed | {"reason": reason, "detail": detail}
 
     def _method(self, metric: Metric) -> str:
-        if metric.section == "nll":
+        if metric.section in ("nll", "window", "marks"):
             return self.law.preset.nll_kind
         if metric.id == "kde_nll":
             return "sample_kde"
@@ -94,7 +101,13 @@ class Profiles:
             return "needs a truth that forecasts the same coordinates and marks"
         if metric.id == "train_test_nll_gap" and self.train is None:
             return "needs the training data: give --train"
-        return None
+        return self.plan.unavailable.get(str(metric.section))
+
+    def _window(self, name: str) -> Entry:
+        return of_windows(self.summary["window"])
+
+    def _mark(self, name: str) -> Entry:
+        return of_marks(name, self.summary["marks"])
 
     def _likelihood(self, name: str) -> Entry:
         if not self.rows["defined"].any():
@@ -160,6 +173,20 @@ class Profiles:
     def _mean(self, name: str, values: Floats, rows: str) -> Entry:
         self.per_event[name] = values
         return _counted(values[row_set(rows, self.rows, self.plan.common_min_target)])
+
+
+def of_windows(block: Entry) -> Entry:
+    return {"value": block["nll"], "n": block["n_events"]}
+
+
+def of_marks(name: str, blocks: dict[str, Entry]) -> Entry:
+    """From the first mark of the metric's kind."""
+    for mark, block in blocks.items():
+        if name in MARK_KEYS and MARK_KEYS[name] in block:
+            return {"value": block[MARK_KEYS[name]], "n": block["n"], "mark": mark}
+        if name == "mark_pit" and "pit_ks" in block and "accuracy" not in block:
+            return {"value": block["pit_ks"]["ks"], "n": block["n"], "mark": mark}
+    return {"value": None, "n": 0}
 
 
 def _nll(law: Law, sequences: Sequence[EventSequence]) -> Floats:

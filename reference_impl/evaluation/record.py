@@ -32,6 +32,7 @@ def head(
         "complete": True,
         "void": None,
         "audit": None,
+        "audit_sha256": None,
         "sections": {
             "requested": plan.requested,
             "run": plan.sections,

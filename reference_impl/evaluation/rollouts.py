@@ -9,7 +9,7 @@ from stppcheck.reference_impl.batches import blocks, spread
 from stppcheck.reference_impl.evaluation import generative
 from stppcheck.reference_impl.evaluation.plan import Plan
 from stppcheck.reference_impl.evaluation.settings import ROLLOUTS
-from stppcheck.reference_impl.evaluation.summaries import columns_of, summarise
+from stppcheck.reference_impl.evaluation.summaries import columns_of, rows_of, summarise
 from stppcheck.reference_impl.evaluation.watch import Watch
 from stppcheck.reference_impl.law.forecast import Sampler
 from stppcheck.reference_impl.law.law import SIZES, Law
@@ -51,9 +51,7 @@ def section(
             generated[..., kept_columns],
             observed_paths(part, horizon)[..., kept_columns],
         )
-        columns = {"seq": seq, "k0": last} | scores(generated, observed)
-        values = zip(*(each.tolist() for each in columns.values()), strict=True)
-        rows += [dict(zip(columns, each, strict=True)) for each in values]
+        rows += rows_of({"seq": seq, "k0": last} | scores(generated, observed))
         kept.append((generated[compared[block]], observed[compared[block]]))
         watch.advance(len(part))
     rows.sort(key=lambda row: (row["k0"], row["seq"]))

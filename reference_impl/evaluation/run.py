@@ -11,9 +11,11 @@ from stppcheck.reference_impl.evaluation import (
     audit,
     calibration,
     intensity,
+    marks,
     notes,
     record,
     rollouts,
+    windows,
 )
 from stppcheck.reference_impl.evaluation.plan import Plan, make_plan
 from stppcheck.reference_impl.evaluation.profiles import Profiles
@@ -59,6 +61,11 @@ def run_evaluation(
         summary = record.head(law, truth, splits, plan, sources) | _target_sections(targets)
         result = Evaluation(summary, _per_context(targets.rows, law.space.of_places.names))
         distances: dict[str, float] = {}
+        if "window" in plan.sections:
+            with watch.timing("window"):
+                summary["window"] = windows.section(law, targets.rows)
+        if "marks" in plan.sections:
+            summary["marks"] = marks.section([each.name for each in law.space.marks], targets.rows)
         if "intensity" in plan.sections:
             with watch.timing("intensity"):
                 summary["intensity"], picture = intensity.section(law, true_law, watch)
@@ -70,8 +77,10 @@ def run_evaluation(
         if "calibration" in plan.sections and targets.common.any():
             summary["calibration"], arrays = _calibration(targets, plan)
             result = replace(result, per_target=arrays)
-        with watch.timing("audit"):
-            summary |= audit.audited(law, targets.rows, plan)
+        with watch.timing("audit"), np.errstate(all="ignore"):
+            watch.begin("audit", 0)
+            summary |= audit.audited(law, targets.rows, summary.get("window"), plan)
+            summary["audit_sha256"] = audit.seal(summary)
         if plan.metrics:
             profiles = Profiles(law, true_law, train, plan, targets.rows, summary, distances)
             entries = {name: profiles.entry(name) for name in plan.metrics}

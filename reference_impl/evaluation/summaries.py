@@ -65,6 +65,11 @@ def columns_of(rows: Sequence[Mapping[str, Any]]) -> dict[str, Floats]:
     return {key: np.array([row.get(key) for row in rows], dtype=np.float64) for key in keys}
 
 
+def rows_of(columns: Columns) -> list[dict[str, Any]]:
+    values = zip(*(each.tolist() for each in columns.values()), strict=True)
+    return [dict(zip(columns, each, strict=True)) for each in values]
+
+
 def kept(values: Floats) -> Floats:
     return values[~np.isnan(values)]
 
@@ -129,6 +134,13 @@ def tails(pit: Floats) -> dict[str, float]:
     return {"below": average(below), "above": average(above), "eps": eps, "n": len(pit)}
 
 
+def calibration_error(chances: Floats, outcomes: Floats) -> float:
+    """Σ over bins of the chance of |Σ (chance − outcome)|, over the number of rows."""
+    gaps, count = kept(chances - outcomes), PARAMETERS["calibration_bins"]
+    bins = (chances[~np.isnan(chances - outcomes)] * count).clip(0, count - 1).astype(np.int64)
+    return float(np.abs(np.bincount(bins, gaps)).sum() / len(gaps)) if len(gaps) else np.nan
+
+
 def share_ordered(*columns: Floats) -> float:
     """The share of rows in which each column is at most the next."""
     ordered = np.all([low <= high for low, high in pairwise(columns)], axis=0)
@@ -154,6 +166,7 @@ STATISTICS: dict[str, Callable[..., Any]] = {
     "count": lambda values: len(kept(values)),
     "lost": lambda values: int(np.isnan(values).sum()),
     "total": lambda counts: int(np.nansum(counts)),
+    "sum": lambda values: float(values.sum()),
     "average": average,
     "mean": mean,
     "bare_mean": mean,
@@ -165,6 +178,7 @@ STATISTICS: dict[str, Callable[..., Any]] = {
     "mean_ks": lambda *pits: float(np.mean([ks_distance(kept(pit)) for pit in pits])),
     "histogram": histogram,
     "tails": tails,
+    "calibration_error": calibration_error,
     "share_ordered": share_ordered,
     "max_abs_difference": lambda a, b: quantile(difference(a, b), 1),
     "mean_abs_difference": lambda a, b: average(difference(a, b)),

@@ -8,7 +8,14 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from stppcheck.reference_impl.batches import blocks, spread
-from stppcheck.reference_impl.evaluation import calibration, nll, predictive, samples, temporal
+from stppcheck.reference_impl.evaluation import (
+    calibration,
+    marks,
+    nll,
+    predictive,
+    samples,
+    temporal,
+)
 from stppcheck.reference_impl.evaluation.plan import Plan
 from stppcheck.reference_impl.evaluation.summaries import row_set
 from stppcheck.reference_impl.evaluation.watch import Watch
@@ -17,7 +24,7 @@ from stppcheck.reference_impl.law.forecast import Forecast, block_size
 from stppcheck.reference_impl.law.grids import box_around
 from stppcheck.reference_impl.law.law import Law
 from stppcheck.reference_impl.seeds import derive_rng
-from stppcheck.spec.contract import Box, Contexts, EventSequence, Floats, Ints
+from stppcheck.spec.contract import Bools, Box, Contexts, EventSequence, Floats, Ints
 from stppcheck.spec.metric import metrics
 
 Rows = dict[str, NDArray[Any]]
@@ -49,14 +56,16 @@ class Targets:
         if "samples" in plan.sections:
             self.rows["sampled"] = self.rows["defined"] & (np.arange(len(waits)) % plan.stride == 0)
         if plan.cell_targets:
-            common = np.flatnonzero(self.common)
-            self.rows["hpd_subset_mask"] = np.zeros_like(self.common)
-            self.rows["hpd_subset_mask"][common[spread(len(common), plan.cell_targets)]] = True
+            self.rows["hpd_subset_mask"] = _at_most(self.common, plan.cell_targets)
+        if "marks" in plan.sections:
+            most = marks.most_targets(law, self.contexts)
+            self.rows["marks_subset_mask"] = _at_most(self.rows["defined"], most)
 
     def score(self, watch: Watch) -> None:
         plan, defined = self.plan, np.flatnonzero(self.rows["defined"])
         steps: dict[str, Callable[[Forecast, Ints], None]] = {
             "nll": self._nll,
+            "marks": self._marks,
             "temporal": self._temporal,
             "samples": self._samples,
             "calibration": self._calibration,
@@ -92,6 +101,12 @@ class Targets:
     def _nll(self, forecast: Forecast, index: Ints) -> None:
         own = self.rows["nll_v1"][index] if likelihood.is_own(self.law) else None
         self._store(index, nll.rows(forecast, self.points[index], own))
+
+    def _marks(self, forecast: Forecast, index: Ints) -> None:
+        chosen = np.flatnonzero(self.rows["marks_subset_mask"][index])
+        rng, some = self._rng("marks", index), forecast.take(chosen)
+        found = marks.scores(self.law, some.contexts, some.waits, self.points[index[chosen]], rng)
+        self._store(index[chosen], found)
 
     def _temporal(self, forecast: Forecast, index: Ints) -> None:
         assert self.plan.c is not None
@@ -148,6 +163,13 @@ class Targets:
             if name not in self.rows:
                 self.rows[name] = np.full(len(self.contexts), np.nan)
             self.rows[name][index] = values
+
+
+def _at_most(mask: Bools, count: int) -> Bools:
+    """The mask, thinned evenly."""
+    rows, thinned = np.flatnonzero(mask), np.zeros_like(mask)
+    thinned[rows[spread(len(rows), count)]] = True
+    return thinned
 
 
 def _numeric_marks(sequences: Sequence[EventSequence]) -> dict[str, Floats]:

@@ -75,16 +75,23 @@ def wait_terms(
     law: Law, contexts: Contexts, waits: Floats, table: Callable[[], CompensatorTable] | None = None
 ) -> Terms:
     found, tau = {}, waits[:, None]
-    if law.has("own_compensator"):
-        found["compensator"] = law.compensator(contexts, tau).value[:, 0]
-    elif law.has("compensator"):
-        tabulated = table() if table else CompensatorTable.up_to(law, contexts, waits)
-        found["compensator"] = tabulated(tau)[:, 0]
+    if law.has("compensator"):
+        found["compensator"] = compensators(law, contexts, waits, table)
     if law.has("ground"):
         with np.errstate(divide="ignore", invalid="ignore"):
             found["ground"] = np.log(law.ground(contexts, tau).value[:, 0])
             found["time"] = _less(found["ground"], found["compensator"])
     return found
+
+
+def compensators(
+    law: Law, contexts: Contexts, waits: Floats, table: Callable[[], CompensatorTable] | None = None
+) -> Floats:
+    """Λ (R,) as it is scored: the adapter's own, or else the kit's table."""
+    if law.has("own_compensator"):
+        return law.compensator(contexts, waits[:, None]).value[:, 0]
+    tabulated = table() if table else CompensatorTable.up_to(law, contexts, waits)
+    return tabulated(waits[:, None])[:, 0]
 
 
 def point_terms(law: Law, contexts: Contexts, waits: Floats, points: Floats) -> Terms:

@@ -11,6 +11,10 @@
   identities:
     - statement: The run finished, and every section has both its summary and its rows.
       check: evaluation:finished
+    - statement: >-
+        The result is not void. `void` and `audit` are as the run wrote them, and agree with each
+        other and with the sections.
+      check: evaluation:audit
     - statement: Settings that are recorded twice are equal, and the grid of waits ends at 4c.
       check: evaluation:settings
     - statement: A model that has only a sampler, or an approximate NLL, is not labelled exact.
@@ -21,7 +25,8 @@
       check: contexts:index
       needs: [per-context]
     - statement: >-
-        NLL = ΔΛ − log λ; log λ = log λ_g + log p(s); PIT = 1 − exp(−ΔΛ); 0 ≤ CRPS ≤ c; survival
+        NLL = ΔΛ − log λ; log λ = log λ_g + log p(s); the NLL is the sum of its parts;
+        PIT = 1 − exp(−ΔΛ); 0 ≤ CRPS ≤ c; survival
         does not rise from c to 4c.
       check: contexts:rows
       needs: [per-context]
@@ -33,11 +38,17 @@
           seahorse:
             - [d_lambda, log_lambda, log_ps]
             - *temporal
-    - statement: The sequences, their events and their hash are those of the test data.
+    - statement: The sequences, their events, marks and windows, and their hashes are those of the test data.
       check: contexts:data
       needs: [per-context, test]
     - statement: Every value of the sections `nll`, `temporal` and `samples` follows from its rows.
       check: values:context_sections
+      needs: [per-context]
+    - statement: Each mark's scores follow from its rows.
+      check: values:marks
+      needs: [per-context]
+    - statement: Each window's NLL follows from its targets and its quiet stretches, and `window` from those.
+      check: values:window
       needs: [per-context]
     - statement: The correlations, errors and mass ratios of `intensity` follow from `per_sequence`.
       check: values:intensity
@@ -51,7 +62,7 @@
       check: contexts:nll_routes
       needs: [per-context]
     - statement: >-
-        On waits inside its grid, the tabulated cumulative hazard agrees with the NLL's compensator.
+        On waits inside its grid, the tabulated compensator agrees with the NLL's.
         The median gap may exceed the tolerance `compensator` by the grid's own error, which is
         allowed 1% on the standard grid and grows with the square of the step.
       check: contexts:compensator_routes
@@ -94,12 +105,16 @@
     - {<<: *score, name: log_ps, meaning: The log of the spatial density given the wait.}
     - {<<: *score, name: d_lambda, minimum: 0, meaning: The compensator's increment ΔΛ.}
     - {<<: *score, name: d_lambda_nll_path, minimum: 0, meaning: ΔΛ by the model's training quadrature.}
-    - {<<: *score, name: lambda_grid_at_y, minimum: 0, meaning: The tabulated cumulative hazard at the wait.}
+    - {<<: *score, name: lambda_grid_at_y, minimum: 0, meaning: The tabulated compensator at the wait.}
     - {<<: *score, name: crps_exact, minimum: 0, meaning: The CRPS of the wait up to c.}
     - &share {<<: *score, name: pit_exact, minimum: 0, maximum: 1, meaning: 1 − exp(−ΔΛ).}
-    - {<<: *share, name: pit_grid, meaning: The same from the tabulated hazard.}
+    - {<<: *share, name: pit_grid, meaning: The same from the tabulated compensator.}
     - {<<: *share, name: surv_at_c, meaning: The chance of no event by c.}
     - {<<: *share, name: surv_at_taumax, meaning: The chance of no event by 4c.}
+    - {<<: *share, name: hit_of_*, meaning: "For a categorical mark: 1 if its likeliest value was observed, shared among ties."}
+    - {<<: *share, name: confidence_of_*, meaning: The chance of that value.}
+    - {<<: *share, name: brier_of_*, maximum: 2, meaning: The mark's Brier score.}
+    - {<<: *share, name: pit_of_*, meaning: The PIT of a mark of either kind.}
     - &drawn {<<: *score, name: smp_kde_nll, only_where: sampled, meaning: The NLL under a kernel estimate of the draws.}
     - {<<: *drawn, name: smp_t_crps_fair, minimum: 0, meaning: The fair CRPS of the drawn waits up to c.}
     - {<<: *drawn, name: smp_s_es_marg, minimum: 0, meaning: The fair energy score of the drawn locations.}
@@ -178,7 +193,7 @@
     - {<<: *target, name: log_lam_T_model, meaning: The log of the ground intensity in the model's units.}
     - &size {<<: *target, name: y_raw, required: true, minimum: 0, meaning: The observed wait.}
     - {<<: *size, name: d_lambda, meaning: The compensator's increment ΔΛ.}
-    - {<<: *size, name: lambda_grid_at_y, meaning: The tabulated cumulative hazard at the wait.}
+    - {<<: *size, name: lambda_grid_at_y, meaning: The tabulated compensator at the wait.}
     - {<<: *size, name: crps_raw, meaning: The CRPS of the wait up to c.}
     - {<<: *size, name: q10_raw, meaning: The 10% quantile of the wait; +inf if it is never reached.}
     - {<<: *size, name: q50_raw, meaning: The median wait; +inf if it is never reached.}

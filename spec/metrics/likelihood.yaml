@@ -109,6 +109,29 @@
   comparable_when: [data, units, targets, tier, space]
   citation: *point_processes
 
+- id: window_nll
+  title: Negative log-likelihood of whole windows
+  definition: >-
+    Over all sequences, the sum of ∫ λ − Σ log λ from t0 to t1, divided by the number of events in
+    the windows. It includes each window's first event and its last quiet stretch. Events before t0
+    condition it. Reported in the window section as nll.
+  units: *nats
+  direction: lower
+  target_set: Every window, empty ones included. Each sequence must have one.
+  estimator: >-
+    The NLL of the window's targets, plus the compensator from the last event to t1, less that from
+    the last event of the history to t0. With no history, window_log_prob gives the first event. The
+    audit sees each of these pieces, and the sum must agree with window_log_prob where there is one.
+  needs: [[likelihood, compensator]]
+  section: window
+  profiles: *core
+  comparable_when: [data, units, tier, space]
+  citation: *point_processes
+  decisions:
+    - >-
+      It is not test_nll. That leaves out each first event and last quiet stretch, and counts the
+      wait of a first target from the event before t0.
+
 - id: train_test_nll_gap
   title: Test NLL less training NLL
   definition: test_nll on the test data minus the same on the training data. Overfitting raises it.

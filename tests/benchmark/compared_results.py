@@ -43,6 +43,8 @@ def write_result(parent, adapter, test="test.jsonl", **options):
 def edit_summary(folder, edit):
     summary = json.loads((folder / "summary.json").read_text())
     edit(summary)
+    if {"void", "audit"} <= summary.keys():
+        summary["audit_sha256"] = audit.seal(summary)
     (folder / "summary.json").write_text(json.dumps(summary))
     return folder
 

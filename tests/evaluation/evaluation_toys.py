@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from stppcheck.reference_impl.preset import Origin, Preset
+
 UNIT = ((0.0, 1.0), (0.0, 1.0))
 
 
@@ -81,6 +83,11 @@ def only(model, *methods, **attributes):
     return type("Partial", (), members | attributes)()
 
 
+def unprobed(adapter):
+    """A preset that already has its identity, so that only the scores call it."""
+    return Preset(adapter, origin=Origin(type(adapter).__name__, model_sha256="0"))
+
+
 def drift_data(lengths=(70, 45, 90), seed=0):
     """Drawn from `Drift()`, without the kit."""
     rng, sequences = np.random.default_rng(seed), []
@@ -95,3 +102,72 @@ def drift_data(lengths=(70, 45, 90), seed=0):
 def with_waits(waits, place=(0.5, 0.5)):
     times = np.append(0.0, np.cumsum(waits))
     return [{"times": times, "locations": np.tile(place, (len(times), 1))}]
+
+
+class Marked:
+    """Unit rate, no place, and independent marks: a type, or a magnitude that is exponential."""
+
+    dimensions = 0
+
+    def __init__(self, chances=None, low=None, scale=1.0):
+        self.chances, self.low, self.scale = chances, low, scale
+        self.marks = {"type": len(chances)} if chances else {}
+        self.marks |= {} if low is None else {"magnitude": (low, np.inf)}
+
+    def ground_intensity(self, contexts, tau):
+        return np.ones(tau.shape)
+
+    def cumulative_hazard(self, contexts, tau):
+        return tau
+
+    def mark_log_density(self, contexts, tau, points):
+        found = np.log(self.chances)[points[..., 0].astype(int)] if self.chances else 0.0
+        if self.low is not None:
+            found = found + (self.low - points[..., -1]) / self.scale - np.log(self.scale)
+        return found
+
+    def intensity_grid(self, contexts, tau, points):
+        return np.exp(Marked.mark_log_density(self, contexts, tau, points))
+
+    def log_prob(self, sequences):
+        points = [np.column_stack(list(each.marks.values())) for each in sequences]
+        return [
+            Marked.mark_log_density(self, None, None, own) - np.diff(each.times, prepend=0)
+            for own, each in zip(points, sequences, strict=True)
+        ]
+
+
+class Excited:
+    """λ(t) = rate + Σ_j jump × exp(−(t − t_j)), by the textbook's likelihood of a window."""
+
+    dimensions = 0
+
+    def __init__(self, rate=0.5, jump=0.5):
+        self.rate, self.jump = rate, jump
+
+    def log_intensities(self, times):
+        lags = times[:, None] - times
+        return np.log(self.rate + self.jump * (np.exp(-np.abs(lags)) * (lags > 0)).sum(axis=1))
+
+    def compensator(self, times, start, end):
+        return self.rate * (end - start) - self.jump * np.expm1(times - end).sum()
+
+    def window_log_prob(self, sequences):
+        return [
+            self.log_intensities(each.times).sum() - self.compensator(each.times, *each.window)
+            for each in sequences
+        ]
+
+
+def excited_data(count, length, seed=0):
+    """Windows from 0 to `length` of `Excited()`, drawn as clusters."""
+    rng, windows = np.random.default_rng(seed), []
+    for _ in range(count):
+        times, parents = [], rng.uniform(0, length, rng.poisson(0.5 * length))
+        while len(parents):
+            times += list(parents)
+            parents = np.repeat(parents, rng.poisson(0.5, len(parents)))
+            parents = parents + rng.exponential(size=len(parents))
+            parents = parents[parents < length]
+        windows.append({"times": sorted(times), "t0": 0.0, "t1": float(length)})
+    return windows

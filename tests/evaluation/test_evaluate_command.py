@@ -62,7 +62,7 @@ def test_the_default_run_writes_every_section_and_prints_headlines(run, tmp_path
     outcome, out = run("--gt-params", tmp_path / "truth.json"), tmp_path / "out"
     summary = read(out / "summary.json")
     assert outcome.exit_code == 0
-    assert f"{summary['nll']['nll_common_mean']:.6g}" in outcome.stdout
+    assert f"{summary['nll']['nll_defined_mean']:.6g}" in outcome.stdout
     sections = "nll", "temporal", "samples", "intensity", "rollout", "calibration"
     assert tuple(summary["sections"]["run"]) == sections
     assert summary["complete"]
@@ -244,16 +244,16 @@ def test_an_event_outside_the_box_makes_the_nll_infinite_and_is_named(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("min_history", "defined", "note"), [(1, 14, "no headline"), (20, 0, "No target is defined")]
+    ("min_history", "defined", "notes"), [(1, 14, []), (20, 0, ["No target is defined"])]
 )
-def test_short_sequences_say_why_there_is_no_headline(tmp_path, min_history, defined, note):
+def test_short_sequences_are_scored_or_say_why_not(tmp_path, min_history, defined, notes):
     model, data = Drift(), drift_data([15])
     model.min_history = min_history
     result = evaluate(
         model, data, data, tmp_path, truth=model, profile="full", sections="calibration"
     )
     assert result.metrics["test_nll"]["n"] == defined
-    assert note in result.summary["notes"][0]
+    assert [each.partition(":")[0] for each in result.summary["notes"][:-1]] == notes
     assert findings(tmp_path) is None
 
 
@@ -290,7 +290,7 @@ def test_routes_that_disagree_are_reported():
 
     first, second = evaluate(Unscaled(), DATA, c=3, sections="samples").summary["notes"]
     assert "differs from log_prob's by 0.1" in first
-    assert "the sampler and the hazard disagree" in second
+    assert "the sampler and the compensator disagree" in second
 
 
 @pytest.mark.parametrize("method", ["log_prob", "cumulative_hazard"])

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from evaluation_toys import Decay, Drift, drift_data, only, with_waits
+from evaluation_toys import Decay, Drift, drift_data, only, unprobed, with_waits
 from scipy import integrate, special, stats
 
 from stppcheck import AdapterError, evaluate, validate
@@ -18,6 +18,8 @@ from stppcheck.reference_impl.law.rollout import chain
 from stppcheck.reference_impl.law.table import CompensatorTable
 from stppcheck.reference_impl.seeds import derive_rng
 from stppcheck.spec.contract import Contexts, EventSequence
+
+pytestmark = pytest.mark.usefixtures("unaudited")
 
 DATA = drift_data()
 WAITS = np.concatenate([np.diff(each["times"]) for each in DATA])
@@ -46,7 +48,7 @@ def test_the_truth_recovers_itself(whole):
         assert whole.metrics[name]["value"] == pytest.approx(1)
     for name in "log_rmse", "intensity_rmse", "gt_nll_gap", "rollout_invalid_share":
         assert whole.metrics[name]["value"] == pytest.approx(0, abs=1e-12)
-    assert whole.summary["notes"] == []
+    assert (whole.summary["void"], whole.summary["notes"]) == (None, [])
 
 
 def test_the_likelihood_splits_into_its_closed_forms(whole):
@@ -80,7 +82,7 @@ def test_every_route_to_the_likelihood_gives_the_same_rows(whole, methods):
 def test_a_joint_intensity_on_a_box_is_enough_for_every_section(whole):
     adapter = only(Drift(), "intensity_grid", domain=WIDE_BOX)
     result = evaluate(adapter, DATA[:1], c=1, truth=Drift(), roll_M=2, roll_H=2, ctx_stride=4)
-    assert result.summary["sections"]["unavailable"] == {}
+    assert result.summary["sections"]["unavailable"].keys() == {"window", "marks", "nll.mark_nll"}
     rows = result.per_context
     np.testing.assert_allclose(rows["nll_v1"], whole.per_context["nll_v1"][:69], atol=1e-5)
     np.testing.assert_allclose(rows["crps_exact"], weibull_crps(2, WAITS[:69], 1), rtol=1e-5)
@@ -105,11 +107,11 @@ def test_the_crps_meets_its_closed_form_through_a_pole_and_a_steep_rise(method, 
     rows = result.per_context
     np.testing.assert_allclose(rows["crps_exact"], weibull_crps(shape, waits, 3), rtol=1e-6)
     np.testing.assert_allclose(rows["lambda_grid_at_y"], waits**shape, rtol=1e-6, atol=1e-6)
-    assert result.summary["notes"][1:] == []
+    assert result.summary["notes"] == []
 
 
 @pytest.mark.parametrize("method", ["ground_intensity", "cumulative_hazard"])
-def test_a_hazard_that_overflows_before_the_horizon_is_scored(method):
+def test_an_intensity_that_overflows_before_the_horizon_is_scored(method):
     result = evaluate(only(Decay(1, -90), method), with_waits([0.05]), c=4, sections="temporal")
     cdf = stats.gompertz(1 / 90, scale=1 / 90).cdf
     below, above = (
@@ -162,8 +164,8 @@ def test_the_crps_of_an_omori_model_matches_scipy():
         context, y = Contexts.of([data[0][: row + 1]]), found["wait"][row]
 
         def integrand(tau, context=context, y=y):
-            hazard = preset.cumulative_hazard(context, np.array([[tau]]))[0, 0]
-            return (-np.expm1(-hazard) - (tau >= y)) ** 2
+            compensator = preset.cumulative_hazard(context, np.array([[tau]]))[0, 0]
+            return (-np.expm1(-compensator) - (tau >= y)) ** 2
 
         cuts = np.unique([0, min(y, 5), *np.geomspace(1e-6, 5, 6)])
         parts = [
@@ -308,18 +310,20 @@ def test_the_sample_kde_is_scipys():
 
 
 def test_pooled_correlations_are_scipys_over_all_sequences():
-    surfaces = []
+    calls = {0.5: [], 0.3: []}
 
     class Recorded(Drift):
         def intensity_grid(self, contexts, tau, points):
             values = super().intensity_grid(contexts, tau, points)
             if points.shape[1] > 1:
-                surfaces.append(values.ravel())
+                calls[self.spread].append(values.ravel())
             return values
 
-    block = evaluate(Recorded(spread=0.5), DATA, truth=Recorded(), sections="intensity").summary[
-        "intensity"
-    ]
+    model, truth = (
+        unprobed(only(each, "intensity_grid")) for each in (Recorded(spread=0.5), Recorded())
+    )
+    block = evaluate(model, DATA, truth=truth, sections="intensity").summary["intensity"]
+    surfaces = [np.concatenate(each) for each in calls.values()]
     assert block["pooled_pearson"] == pytest.approx(stats.pearsonr(*surfaces)[0])
     assert block["spearman"] == pytest.approx(stats.spearmanr(*surfaces)[0])
     assert block["spearman_n"] == block["n_points"] == 3 * 50 * 32**2
@@ -450,7 +454,7 @@ def test_a_block_draws_from_the_seed_of_its_first_context(monkeypatch):
             firsts.append(rng.random())
             return super().sample_next(contexts, n, rng)
 
-    evaluate(Recorded(), DATA, c=3, seed=7, sections="samples")
+    evaluate(unprobed(Recorded()), DATA, c=3, seed=7, sections="samples")
     starts = (0, 1), (1, 32), (2, 88)
     assert firsts[1:] == [derive_rng(7, "Recorded", "samples", *each).random() for each in starts]
 
@@ -475,15 +479,15 @@ def test_the_model_is_asked_for_nothing_twice_and_a_likelihood_needs_no_draws():
                 calls.update([name] * (len(arguments[0]) > 1)) or method(*arguments)
             )
 
-    evaluate(Counted(), DATA, profile="core")
+    evaluate(unprobed(Counted()), DATA, profile="core")
     once = dict.fromkeys(
         ["log_prob", "cumulative_hazard", "ground_intensity", "spatial_log_density"], 1
     )
     assert +calls == once
-    evaluate(Counted(), DATA, c=3, sections="temporal")
+    evaluate(unprobed(Counted()), DATA, c=3, sections="temporal")
     for_the_table = calls["cumulative_hazard"] - 1
     calls.clear()
-    evaluate(Counted(), DATA, c=3, sections="samples")
+    evaluate(unprobed(Counted()), DATA, c=3, sections="samples")
     assert +calls == once | {
         "cumulative_hazard": for_the_table,
         "sample_next": 1,

@@ -2,17 +2,20 @@
 
 import numpy as np
 import pytest
-from evaluation_toys import Decay, with_waits
+from evaluation_toys import Decay, Excited, Marked, with_waits
 
 from stppcheck import evaluate
 from stppcheck.reference_impl.evaluation import generative, intensity, rollouts, samples
 from stppcheck.reference_impl.evaluation.calibration import hpd_cell_pit
+from stppcheck.reference_impl.evaluation.summaries import calibration_error
 from stppcheck.reference_impl.evaluation.temporal import threshold
 from stppcheck.reference_impl.law.cells import Cells
 from stppcheck.spec.contract import EventSequence
 from stppcheck.spec.metric import metrics
 
-CHAPTERS = "likelihood", "calibration", "predictive", "rollouts", "surface"
+pytestmark = pytest.mark.usefixtures("unaudited")
+
+CHAPTERS = "likelihood", "marks", "calibration", "predictive", "rollouts", "surface"
 COMPUTED = [each for each in metrics().values() if each.chapter in CHAPTERS and not each.successor]
 
 
@@ -87,6 +90,21 @@ def given_times(name, times):
     return threshold([EventSequence(array(each), np.zeros((len(each), 2))) for each in times])
 
 
+def given_marks(name, types=None, magnitudes=None, **law):
+    marks = {"type": types} if types else {"magnitude": magnitudes}
+    data = [{"times": np.arange(len(types or magnitudes)), "marks": marks}]
+    result = evaluate(Marked(**law), data, profile=metrics()[name].profiles[0], metrics=name)
+    return result.metrics[name]["value"]
+
+
+def given_confidences(name, confidences, hits):
+    return calibration_error(array(confidences), array(hits))
+
+
+def given_windows(name, rate, jump, windows):
+    return evaluate(Excited(rate, jump), windows, metrics=name).metrics[name]["value"]
+
+
 # The first of these inputs that a vector has says what kind it is.
 KINDS = {
     "sequences": constant_rate,
@@ -99,6 +117,10 @@ KINDS = {
     "true": given_surfaces,
     "drawn_log_densities": given_densities,
     "times": given_times,
+    "types": given_marks,
+    "magnitudes": given_marks,
+    "confidences": given_confidences,
+    "windows": given_windows,
 }
 
 

@@ -4,6 +4,7 @@ import pytest
 import seahorse_results
 
 from stppcheck import evaluate
+from stppcheck.adapters.loader import load_preset
 
 
 @pytest.fixture(scope="session")
@@ -16,7 +17,8 @@ def originals(tmp_path_factory):
     seahorse_results.write_events(test := root / "test.jsonl", seahorse_results.events())
     small = {"K": 4, "roll_M": 3, "truth": "hawkes", "profile": "full"}
     sections = ["nll", "temporal", "samples", "intensity", "rollout", "calibration"]
-    evaluate("hawkes", test, test, root / "ours", sections=sections, **small)
+    train = load_preset("hawkes").examples
+    evaluate("hawkes", test, train, root / "ours", sections=sections, **small)
     return root
 
 

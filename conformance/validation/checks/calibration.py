@@ -7,7 +7,11 @@ from typing import Any
 import numpy as np
 
 from stppcheck.conformance.validation.agreement import FLOAT32, FLOAT64, is_finite
-from stppcheck.conformance.validation.checks.contexts import at_most, pit_rows, tabulated_hazard
+from stppcheck.conformance.validation.checks.contexts import (
+    at_most,
+    pit_rows,
+    tabulated_compensator,
+)
 from stppcheck.conformance.validation.checks.sections import as_one_if_many, mismatches
 from stppcheck.conformance.validation.findings import EVERYTHING, Finding
 from stppcheck.conformance.validation.folder import File, Folder, Outcomes
@@ -248,7 +252,7 @@ def routes(summary: File, folder: Folder, grid_error: float) -> Outcomes:
         inside = columns["y_raw"] <= summary.at("tau_max_raw")
         hazards = {name: columns[name][inside] for name in ("lambda_grid_at_y", "d_lambda")}
         within = tolerance("compensator", kind, "float32")
-        yield from tabulated_hazard(
+        yield from tabulated_compensator(
             summary,
             ("check_grid_vs_nll_compensator",),
             hazards,

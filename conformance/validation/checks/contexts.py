@@ -10,6 +10,7 @@ from stppcheck.conformance.validation.agreement import FLOAT32, FLOAT64
 from stppcheck.conformance.validation.checks.sections import is_ours
 from stppcheck.conformance.validation.findings import EVERYTHING, Finding
 from stppcheck.conformance.validation.folder import File, Folder, Outcomes
+from stppcheck.reference_impl.data import same_data
 from stppcheck.reference_impl.evaluation.summaries import difference, quantile
 from stppcheck.reference_impl.scoring import time_rescaling_pit
 from stppcheck.spec.contract import Contexts, Floats, Ints, Precision
@@ -89,11 +90,30 @@ def rows(summary: File, folder: Folder, together: dict[str, list[list[str]]]) ->
         yield from _sum(
             file, "log_lambda", "log_lambda_ground", "log_ps", "log λ is not log λ_g + log p"
         )
+    yield from _parts(summary, file)
     yield from pit_rows(file, "pit_exact", "d_lambda")
     yield from pit_rows(file, "pit_grid", "lambda_grid_at_y")
     for name in ("crps_exact", "smp_t_crps_fair"):
         yield from at_most(file, name, summary.at("config", "c"), "c")
     yield from at_most(file, "surv_at_taumax", file.content.get("surv_at_c"), "surv_at_c")
+
+
+def _parts(summary: File, file: File) -> Iterator[Finding]:
+    """The NLL's parts add up to it, if there is one for each thing that the model forecasts."""
+    space = summary.at("space") or {}
+    names = [
+        "nll_time",
+        *["nll_place"] * bool(space.get("dimensions")),
+        *["nll_mark"] * bool(space.get("marks")),
+    ]
+    if space and {"nll_v1", *names} <= file.content.keys():
+        parts = np.array([file.content[name] for name in names])
+        total, allowed = parts.sum(axis=0), FLOAT64.at(np.abs(parts).sum(axis=0))
+        wrong = np.isfinite(parts).all(axis=0) & ~(
+            difference(file.content["nll_v1"], total) <= allowed
+        )
+        message = "is not the sum of its parts"
+        yield from file.reject_rows("nll_v1", wrong, message, "rows-disagree", names, total)
 
 
 def _sum(file: File, total: str, first: str, second: str, message: str) -> Iterator[Finding]:
@@ -107,10 +127,12 @@ def _sum(file: File, total: str, first: str, second: str, message: str) -> Itera
         yield from file.reject_rows(first, wrong, message, "rows-disagree", involves, whole - part)
 
 
-def pit_rows(file: File, pit: str, hazard: str) -> Iterator[Finding]:
-    if {pit, hazard} <= file.content.keys():
-        expected = time_rescaling_pit(file.content[hazard])
-        yield from file.expect_rows(pit, expected, f"is not 1 − exp(−{hazard})", involves=[hazard])
+def pit_rows(file: File, pit: str, compensator: str) -> Iterator[Finding]:
+    if {pit, compensator} <= file.content.keys():
+        expected = time_rescaling_pit(file.content[compensator])
+        yield from file.expect_rows(
+            pit, expected, f"is not 1 − exp(−{compensator})", involves=[compensator]
+        )
 
 
 def at_most(file: File, name: str, bound: Floats | float | None, called: str) -> Iterator[Finding]:
@@ -122,14 +144,20 @@ def at_most(file: File, name: str, bound: Floats | float | None, called: str) ->
 def data(summary: File, folder: Folder) -> Outcomes:
     assert folder.test
     file = folder["per-context"]
-    sequences, sha256 = folder.test.on_clock(summary.at("reading", "origin"))
+    sequences, record = folder.test.on_clock(summary.at("reading", "origin"))
     message = "is not the test data's"
     if is_ours(summary):
-        whole = {"n_sequences": len(sequences), "n_events": sum(map(len, sequences))}
-        whole_and_hash = whole | {"sha256": sha256}
+        whole_and_hash = {key: record[key] for key in ("n_sequences", "n_events", "sha256")}
         yield from summary.expect(
             ("data", "test"), whole_and_hash, message, "data-mismatch", ["data"]
         )
+        if summary.at("data", "test", "sha256") == record["sha256"] and not same_data(
+            summary.at("data", "test"), record
+        ):
+            differing = "has other windows or marks than the test data, or another region"
+            yield summary.finding(
+                "data-mismatch", ("data", "test", "content"), differing, involves=["data"]
+            )
         sequences = sequences[: summary.at("data", "max_seqs")]
     else:
         yield summary.unchecked(
@@ -189,7 +217,7 @@ def compensator_routes(summary: File, folder: Folder, grid_error: float) -> Outc
     columns = folder["per-context"].content
     if {"lambda_grid_at_y", "d_lambda", "surv_at_taumax"} <= columns.keys():
         inside = columns["lambda_grid_at_y"] < -np.log(columns["surv_at_taumax"]) * (1 - 1e-9)
-        yield from tabulated_hazard(
+        yield from tabulated_compensator(
             summary,
             ("temporal", "check_grid_vs_nll_compensator"),
             {name: columns[name][inside] for name in ("lambda_grid_at_y", "d_lambda")},
@@ -199,7 +227,7 @@ def compensator_routes(summary: File, folder: Folder, grid_error: float) -> Outc
         )
 
 
-def tabulated_hazard(
+def tabulated_compensator(
     summary: File,
     place: tuple[str, ...],
     columns: dict[str, Any],
@@ -213,7 +241,7 @@ def tabulated_hazard(
     gap = quantile(difference(columns["lambda_grid_at_y"], columns["d_lambda"], relative=True), 0.5)
     if gap > allowed:
         message = (
-            f"the tabulated hazard and the NLL's compensator differ by {gap:.1%} on the median "
+            f"the tabulated compensator and the NLL's differ by {gap:.1%} on the median "
             f"row, where {allowed:.1%} is allowed"
         )
         involves = ["lambda_grid_at_y", "routes"]

@@ -11,7 +11,7 @@ from stppcheck.spec.tolerance import tolerance
 
 # Each section that summarises per_context.npz, and an array that only it writes.
 _SIGN_OF = {"nll": "nll_v1", "temporal": "crps_exact", "samples": "sampled"}
-_SECTIONS = [*_SIGN_OF, "intensity", "rollout", "calibration"]
+_SECTIONS = [*_SIGN_OF, "window", "marks", "intensity", "rollout", "calibration"]
 _APPROXIMATE = ("framework_approx", "approx")
 
 
@@ -57,6 +57,40 @@ def _begun(summary: File, folder: Folder) -> set[str]:
         return begun if has_common_set else begun - {"calibration"}
     with_rows = {name for name, array in _SIGN_OF.items() if array in columns}
     return begun | with_rows | set(summary.at("timings_sec"))
+
+
+def audit(summary: File, folder: Folder) -> Outcomes:
+    if not is_ours(summary):
+        return
+    if summary.at("format_version") == 1:
+        rows = folder.get("per-context")
+        if summary.at("spec_version") != "1.0" or (rows and "event" in rows.content):
+            message = "is 1, but this was written by a later release, which records an audit"
+            yield summary.finding(
+                "records-disagree", ("format_version",), message, involves=EVERYTHING
+            )
+        else:
+            yield summary.unchecked(
+                "whether its NLL is a likelihood: format version 1 has no audit"
+            )
+        return
+    from stppcheck.reference_impl.evaluation.audit import seal
+
+    record, reason = summary.at("audit"), summary.at("void")
+    if reason:
+        yield summary.finding("void-result", ("void",), reason)
+    bias, error = summary.at("audit", "nll_bias"), summary.at("audit", "nll_bias_error")
+    allowed = tolerance("scored_mass", "framework_approx", "float32").absolute
+    contradictions = {
+        "`void` or `audit` is not what the run recorded": seal(summary.content)
+        != summary.at("audit_sha256"),
+        "there is an NLL, and no audit of it": not record and summary.at("nll", "nll_defined_n"),
+        "the audit shows that the NLL is too low, and the result is not void": not reason
+        and None not in (bias, error)
+        and bias + 3 * error < -allowed,
+    }
+    for message in filter(contradictions.__getitem__, contradictions):
+        yield summary.finding("records-disagree", ("audit",), message, involves=["audit"])
 
 
 def settings(summary: File, folder: Folder) -> Outcomes:

@@ -66,14 +66,14 @@ def listed(report: File, folder: Folder) -> Outcomes:
 def data(report: File, folder: Folder) -> Outcomes:
     assert folder.test
     manifest, summary = folder["metrics-manifest"], folder.get("evaluation-summary")
-    sequences, sha256 = folder.test.on_clock(summary.at("reading", "origin") if summary else None)
+    sequences, record = folder.test.on_clock(summary.at("reading", "origin") if summary else None)
     most_sequences, most_events = (
         manifest.at("data", f"max_{each}") for each in ("seqs", "events")
     )
     scored = [each[:most_events] for each in sequences[:most_sequences]]
     expected: dict[str, Any] = {"n_sequences": len(scored), "n_events": sum(map(len, scored))}
     if "sha256" in manifest.at("data"):
-        expected["sha256"] = sha256
+        expected["sha256"] = record["sha256"]
     message = "is not the test data's"
     yield from manifest.expect(("data",), expected, message, "data-mismatch", ["data"])
     if draws := stored_draws(folder):

@@ -83,6 +83,10 @@ def _from_summary(name: str, summary: File, columns: Columns) -> Entry:
         ranks = np.unique(columns["seq"][defined], return_inverse=True)[1]
         block = mean(profiles.sequence_means(columns["nll_v1"][defined], ranks))
         return {"value": block.pop("mean")} | block
+    if name == "window_nll":
+        return profiles.of_windows(summary.at("window"))
+    if metrics()[name].section == "marks":
+        return profiles.of_marks(name, summary.at("marks"))
     if name == "temporal_pit":
         return copied(*sampled, "t_pit_rand_ks", value="ks", n="n")
     if name == "spatial_pit":

@@ -95,6 +95,54 @@ def _training_quadrature(columns: Columns, first: int) -> dict[str, Any]:
     }
 
 
+def marks(summary: File, folder: Folder) -> Outcomes:
+    if "marks" not in summary.content:
+        return
+    from stppcheck.reference_impl.evaluation.marks import columns_of_mark
+
+    names = list(summary.at("space", "marks"))
+    if names != list(summary.at("marks")):
+        message = "does not hold the marks of `space`"
+        yield summary.finding(
+            "records-disagree", ("marks",), message, list(summary.at("marks")), names
+        )
+        return
+    for name in names:
+        columns = columns_of_mark(name, folder["per-context"].content)
+        wrong = mismatches(summary, ("marks", name), "marks", summarise("marks", columns), columns)
+        yield from (each.involving("marks") for each in wrong)
+
+
+def window(summary: File, folder: Folder) -> Outcomes:
+    if "window" not in summary.content:
+        return
+    from stppcheck.reference_impl.evaluation.windows import window_nll
+
+    place, rows = ("window", "per_sequence"), folder["per-context"].content
+    pieces = "first_event", "quiet_before", "quiet_after"
+    columns = table(summary.at(*place), "window", "seq", *pieces)
+    size = min(summary.at("data", "test", "n_sequences"), summary.at("data", "max_seqs") or np.inf)
+    if len(columns.get("seq", ())) != size or (columns["seq"] != np.arange(size)).any():
+        yield summary.finding(
+            "broken-index", place, "is not each sequence once", involves=["window"]
+        )
+        return
+    # A window holds its targets, and one more event if it has no history and is not empty.
+    more = columns["n_events"] - np.bincount(rows["seq"], minlength=size)
+    wrong = list(mismatches(summary, ("window",), "window", summarise("window", columns), columns))
+    if not np.isin(more, (0, 1)).all() or more.sum() != summary.at("events", "first"):
+        wrong.append(
+            summary.finding("broken-index", place, "does not count the events of the rows")
+        )
+    for k, due in enumerate(window_nll(columns, rows).tolist()):
+        message, involves = "is not the sum of its pieces", ["nll_v1"]
+        wrong += summary.expect((*place, k, "nll"), due, message, "summary-mismatch", involves)
+    yield from (each.involving("window") for each in wrong)
+    yield summary.unchecked(
+        "the first events and quiet stretches of `window`: only the model gives them"
+    )
+
+
 def intensity(summary: File, folder: Folder) -> Outcomes:
     if "intensity" not in summary.content:
         return

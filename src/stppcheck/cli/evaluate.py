@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     "--sections",
     metavar="A,B",
     multiple=True,
-    help="Of nll, temporal, samples, intensity, rollout and calibration. By default, all.",
+    help="Of nll, window, marks, temporal, samples, intensity, rollout and calibration.",
 )
 @click.option("--truth", metavar="NAME", help="An adapter for the process behind the data.")
 @click.option("--gt-params", metavar="FILE", help="The truth, as travelling-wave parameters.")
