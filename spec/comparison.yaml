@@ -1,5 +1,6 @@
 # What `stppcheck compare` ranks, in order. Each metric's `comparable_when` says what must be equal.
-#   rows:       `defined` or `sampled` rows of per_context.npz, or `rollouts` for rollout_rows.json
+#   rows:       `defined` or `sampled` rows of per_context.npz, `rollouts` for rollout_rows.json,
+#               or `windows` for the summary's row of each window
 #   statistic:  of summaries.yaml. Only an average has paired differences.
 #   invalid:    the array that holds the share of each row's draws that the score leaves out
 #   key:        for a metric without rows, its place in summary.json
@@ -9,6 +10,7 @@ scores:
   - {metric: temporal_nll, rows: defined, array: nll_time, statistic: average, likelihood: true}
   - {metric: spatial_nll, rows: defined, array: nll_place, statistic: average, likelihood: true}
   - {metric: mark_nll, rows: defined, array: nll_mark, statistic: average, likelihood: true}
+  - {metric: window_nll, rows: windows, array: nll, statistic: average, likelihood: true}
   - {metric: kde_nll, rows: sampled, array: smp_kde_nll, statistic: average, invalid: smp_frac_invalid_time}
   - {metric: crps_exact, rows: defined, array: crps_exact, statistic: average}
   - {metric: temporal_crps, rows: sampled, array: smp_t_crps_fair, statistic: average, invalid: smp_frac_invalid_time}

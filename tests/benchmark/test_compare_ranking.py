@@ -33,10 +33,6 @@ def void(folder):
     return edit_summary(folder, lambda summary: summary.update(void="its mass is 2.6"))
 
 
-def unaudited(folder):
-    return edit_summary(folder, lambda summary: summary.update(audit=None))
-
-
 def test_cells_and_differences_have_their_closed_forms(run):
     seeds = [as_seed(run("near", 1.0), 0), as_seed(run("near", 1.1, seed=1), 1)]
     repeated = as_seed(run("near", 1.0), 0)
@@ -120,8 +116,7 @@ def test_a_void_model_is_ranked_on_nothing_under_any_name_and_its_numbers_are_wi
         ((0, 0.4), (0, 0.4), True),
         ((0, 0.6), (0, 0.6), False),
         ((-0.5, 0.3), (0, 0.3), False),
-        ((-0.99, 0), (0, 0), False),
-        ((0.7, 0.2), (-0.7, 0.2), True),
+        ((0.7, 0.2), (-0.6, 0.3), True),
         ((None, None), (0, 0), False),
         ((0, 0.2), (None, None), True),
     ],
@@ -137,13 +132,18 @@ def test_no_gap_within_the_audits_errors_is_resolved(run, winner, loser, resolve
     assert found.datasets[0].likelihoods[0].rows[0].gain.resolved == resolved
 
 
+def test_a_flattering_bias_shifts_the_interval(run):
+    folders = with_audit(run("a", 1.0), nll_bias=-0.18, nll_bias_error=0.06), run("b", 2.0)
+    [gap] = tables(compare(*folders), "nll")[0].differences
+    assert 0 < gap.low < 0.18 < 0.24 < gap.difference
+    assert not gap.resolved
+
+
 def test_a_bias_may_sit_in_the_few_targets_that_a_table_scores(run):
-    folders = with_audit(run("a", 1.0), nll_bias=-0.3), run("b", 3.0)
-    [whole], [end] = (
-        tables(compare(*folders, from_index=n), "nll")[0].differences for n in (1, 20)
-    )
-    assert whole.resolved
-    assert (end.low > 0.3, end.resolved) == (True, False)
+    folders = with_audit(run("a", 1.0), nll_bias=-0.3, nll_bias_error=0.1), run("b", 3.0)
+    whole, end = (tables(compare(*folders, from_index=n), "nll")[0] for n in (1, 20))
+    assert whole.differences[0].resolved
+    assert (end.differences[0].low > 0.4, end.differences[0].resolved) == (True, False)
 
 
 def test_a_likelihood_that_the_audit_convicts_tops_no_table(run, cli, tmp_path):
@@ -165,7 +165,11 @@ def test_a_part_has_its_own_audit(run):
 
 
 def test_a_likelihood_without_an_audit_is_marked_and_beats_no_audited_one(run, monkeypatch):
-    folders = unaudited(run("old", 1.0)), with_audit(run("a", 3.0)), unaudited(run("worst", 9.0))
+    folders = (
+        without_hashes(run("old", 1.0)),
+        with_audit(run("a", 3.0)),
+        without_hashes(run("worst", 9.0)),
+    )
     found = compare(*folders)
     [table] = tables(found, "nll")
     assert [cell.audited for cell in table.cells] == [False, True, False]

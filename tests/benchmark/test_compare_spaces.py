@@ -121,3 +121,29 @@ def test_other_units_marks_or_windows_are_other_data(tmp_path, other):
     write_result(tmp_path, Types("a", 1.0), data(None))
     write_result(tmp_path, Types("b", 2.0), data(other))
     assert ranks(compare(tmp_path), "temporal_nll") == [{"a": None}, {"b": None}]
+
+
+def test_windows_are_ranked_with_their_first_events_and_quiet_ends(tmp_path):
+    class Window:
+        dimensions = 0
+
+        def __init__(self, name, rate):
+            self.name, self.rate = name, rate
+
+        def window_log_prob(self, sequences):
+            spans = np.array([each.window[1] - each.window[0] for each in sequences])
+            return np.array(list(map(len, sequences))) * np.log(self.rate) - self.rate * spans
+
+    test = [{"times": each["times"], "t0": 0, "t1": 100} for each in TEST]
+    test.append({"times": [], "t0": 0, "t1": 100})
+    for name, rate in {"busy": 1.0, "quiet": 0.35}.items():
+        write_result(tmp_path, Window(name, rate), test, sections="nll,window")
+    found = compare(tmp_path, from_index=5)
+    [table] = tables(found, "window_nll")
+    assert ranks(found, "nll") == [{"busy": 1, "quiet": 2}]
+    assert [(cell.preset, cell.mean) for cell in table.cells] == [
+        ("quiet", pytest.approx(0.35 * 700 / 240 - np.log(0.35))),
+        ("busy", pytest.approx(700 / 240)),
+    ]
+    assert (table.targets.n, table.targets.share) == (240, 1)
+    assert table.differences[0].resolved

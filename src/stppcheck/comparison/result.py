@@ -14,7 +14,7 @@ from stppcheck.conformance.certificate.standing import Standing
 from stppcheck.conformance.validation.arrays import declared
 from stppcheck.conformance.validation.checks.sections import table
 from stppcheck.conformance.validation.readers import read_json, read_npz
-from stppcheck.reference_impl.evaluation.summaries import Columns
+from stppcheck.reference_impl.evaluation.summaries import Columns, columns_of
 from stppcheck.spec.contract import Ints
 from stppcheck.spec.file_format import file_formats
 
@@ -134,3 +134,13 @@ def read_rollouts(result: Result) -> Columns:
         return {}
     rows = table(sorted(read_json(path), key=itemgetter("seq", "k0")), "rollout", "seq")
     return {**rows, "target": rows["k0"] + 1} if "k0" in rows else {}
+
+
+def read_windows(result: Result) -> Columns:
+    """One row a window, scaled so that the mean of `nll` is per event."""
+    windows = result.summary.get("window", {}).get("per_sequence", [])
+    rows = columns_of([{key: row[key] for key in ("seq", "n_events", "nll")} for row in windows])
+    if not rows or not rows["n_events"].any():
+        return {}
+    # JSON has no infinity: a null is a window that the model gave no chance.
+    return rows | {"nll": np.nan_to_num(rows["nll"], nan=np.inf) / rows["n_events"].mean()}

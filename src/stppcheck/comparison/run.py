@@ -64,7 +64,7 @@ def compare(
         if baseline and not any(each.baseline for each in found.likelihoods):
             notes.append(f"{name}: the baseline {baseline} has no likelihood that may be ranked")
     known = {each.preset for found in datasets for each in found.presets}
-    if baseline and baseline not in known:
+    if baseline and baseline not in known and not left_out:
         raise unknown("baseline", baseline, known)
     if len(groups) > 1:
         notes.append("results on other data or other target rows are not ranked with each other")

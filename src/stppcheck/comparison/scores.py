@@ -15,6 +15,7 @@ from stppcheck.comparison.result import (
     name_of_rows,
     read_contexts,
     read_rollouts,
+    read_windows,
 )
 from stppcheck.reference_impl.evaluation.summaries import STATISTICS, Columns, average
 from stppcheck.reference_impl.paired import Clusters
@@ -24,6 +25,8 @@ from stppcheck.spec.metric import metrics
 
 Entry = Mapping[str, Any]
 ENTRIES: Sequence[Entry] = document("comparison.yaml")["scores"]
+
+_OTHER_ROWS = {"rollouts": read_rollouts, "windows": read_windows}
 
 
 def _truth(result: Result) -> str:
@@ -69,8 +72,9 @@ class Score:
 
 @dataclass(frozen=True)
 class Sample:
-    """The rows that a table scores."""
+    """The rows that a table scores: those from index `first` on."""
 
+    first: int
     rows: Bools
     clusters: Clusters
     targets: Targets
@@ -89,7 +93,7 @@ def scores(result: Result, from_index: int, audited_apart: bool) -> Iterator[Sco
     """With `audited_apart`, likelihoods without an audit are not ranked with the others."""
     arrays = [each[key] for each in ENTRIES for key in ("array", "invalid") if key in each]
     contexts = read_contexts(result.folder, "target", "defined", "sampled", *arrays)
-    rollouts = read_rollouts(result)
+    others = {name: read(result) for name, read in _OTHER_ROWS.items()}
     for entry in ENTRIES:
         metric = metrics()[entry["metric"]]
         named = filter(None, (CONDITIONS[each] for each in metric.comparable_when))
@@ -101,7 +105,7 @@ def scores(result: Result, from_index: int, audited_apart: bool) -> Iterator[Sco
             if lost := result.summary[entry["key"][0]].get(f"{metric.id}_n_lost"):
                 refusal = f"{lost:,} rows are lost"
         else:
-            columns = rollouts if entry["rows"] == "rollouts" else contexts
+            columns = others.get(entry["rows"], contexts)
             if np.isnan(columns.get(entry["array"], np.nan)).all():
                 continue
             if "defined" in columns:
@@ -126,6 +130,8 @@ def _at_key(result: Result, entry: Entry) -> Any:
 
 
 def _rows(entry: Entry, columns: Columns, first: int) -> Bools:
+    if entry["rows"] == "windows":
+        return np.ones(len(columns["seq"]), dtype=bool)
     rows = columns["target"] >= first
     return np.asarray(rows & columns["sampled"] if entry["rows"] == "sampled" else rows)
 
@@ -151,8 +157,8 @@ def _refusal(values: Floats, invalid: Floats) -> str | None:
 
 
 def _read(score: Score, *names: str) -> Columns:
-    if score.entry["rows"] == "rollouts":
-        return read_rollouts(score.result)
+    if read := _OTHER_ROWS.get(score.entry["rows"]):
+        return read(score.result)
     return read_contexts(score.result.folder, *names)
 
 
@@ -165,10 +171,13 @@ def sample(offered: Sequence[Score], first: int) -> Sample | None:
     columns = _read(score, "seq", "target", "sampled", "wait")
     rows = _rows(score.entry, columns, first)
     clock = np.cumsum(columns.get("wait", np.ones(len(rows))))[rows]
-    sequence, count = columns["seq"][rows], int(rows.sum())
-    share = count / _events(score.result)
-    targets = Targets(int(columns["target"][rows].min()), count, len(np.unique(sequence)), share)
-    return Sample(rows, Clusters.of(sequence, np.diff(clock, prepend=0)), targets)
+    sequence = columns["seq"][rows]
+    if score.entry["rows"] == "windows":
+        start, count = 0, int(columns["n_events"].sum())
+    else:
+        start, count = int(columns["target"][rows].min()), len(sequence)
+    targets = Targets(start, count, len(np.unique(sequence)), count / _events(score.result))
+    return Sample(first, rows, Clusters.of(sequence, np.diff(clock, prepend=0)), targets)
 
 
 def _events(result: Result) -> int:
@@ -187,7 +196,7 @@ def value(offered: Sequence[Score], sample: Sample | None) -> Value:
     entry, result, refusal = seeds[0].entry, seeds[0].result, seeds[0].refusal
     means, sums = [], []
     for each in seeds:
-        if result.convicted or (sample and each.first > sample.targets.first):
+        if result.convicted or (sample and each.first > sample.first):
             means.append(np.nan)
         elif sample is None:
             means.append(_at_key(each.result, entry))

@@ -46,7 +46,6 @@ _STYLE = {
     "text.parse_math": False,  # a name with dollar signs stays text
     "svg.fonttype": "none",
     "svg.hashsalt": "stppcheck",
-    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
 }
 
 
@@ -67,8 +66,9 @@ def picture(draw: Callable[Concatenate[Axes, P], str]) -> Callable[Concatenate[s
     """Makes `draw(axes, ...)`, which returns a caption, into `draw(name, title, ...) -> Plot`."""
 
     def plot(name: str, title: str, /, *args: P.args, **options: P.kwargs) -> Plot:
-        from matplotlib import style
+        from matplotlib import patheffects, style
         from matplotlib.figure import Figure
+        from matplotlib.text import Text
 
         svg, pdf = io.BytesIO(), io.BytesIO()
         with style.context(_STYLE, after_reset=True), warnings.catch_warnings():
@@ -78,6 +78,9 @@ def picture(draw: Callable[Concatenate[Axes, P], str]) -> Callable[Concatenate[s
             axes.locator_params("x", nbins=5)
             caption = draw(axes, *args, **options)
             figure.savefig(svg, format="svg", metadata={"Date": None})
+            # Letters as outlines: publishers refuse Type 3 fonts, and Type 42 triples the time.
+            for text in figure.findobj(Text):
+                text.set_path_effects([patheffects.Normal()])
             figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
         return Plot(name, printable(title), printable(caption), svg.getvalue(), pdf.getvalue())
 
