@@ -1,6 +1,7 @@
 """What a failure does to the NLL, and what each declaration costs the verdict."""
 
 from collections.abc import Callable, Mapping
+from math import log
 
 from stppcheck.conformance.model import Model
 from stppcheck.conformance.results import Result
@@ -10,7 +11,11 @@ from stppcheck.spec.documents import document
 from stppcheck.spec.requirement import requirements
 from stppcheck.spec.tolerance import tolerance
 
-BIAS, FUTURE = "nll-is-unbiased", "scored-targets-ignore-the-future"
+BIAS, FUTURE, REPEATS = (
+    "nll-is-unbiased",
+    "scored-targets-ignore-the-future",
+    "calls-are-repeatable",
+)
 _LABEL = "effect on the NLL"
 
 
@@ -20,19 +25,37 @@ def effect(
     """The line that says how far off the NLL of the typical data is, for all faults together."""
     if failure.requirement.chapter == "samplers":
         return {_LABEL: "none, as no draw enters it; the CRPS and the energy scores are affected"}
+    if failure.id.startswith("window") and failure.residual:
+        return {_LABEL: "the NLL of a whole window is wrong by what is shown above"}
     if not requirements()[BIAS].applies(has):
         return {}
+    if requirements()[REPEATS].applies(has) and check(REPEATS).outcome == "fail":
+        return {_LABEL: "unknown while the answers change from call to call"}
     found = check(BIAS).measured | check(FUTURE).measured
     if "nll_bias" not in found:
         return {_LABEL: "unknown: the data could not be scored"}
-    bias = found["nll_bias"] + found.get("shift", 0.0)
-    error = found["nll_bias_error"] + found.get("shift_error", 0.0)
-    if abs(bias) <= error:
-        return {
-            _LABEL: f"none that shows on the data, to within {max(error + abs(bias), 1e-12):.1g} nats an event"
-        }
-    direction = "too low, which flatters the model" if bias < 0 else "too high"
-    return {_LABEL: f"on the data it is {abs(bias):.3g} ± {error:.1g} nats an event {direction}"}
+    bias, error = found["nll_bias"], found["nll_bias_error"]
+    if "mass" in failure.measured:  # A second route through the same densities would not see it.
+        bias, error = found.get("audited_bias", bias), found.get("audited_error", error)
+    bias, error = bias + found.get("shift", 0.0), error + found.get("shift_error", 0.0)
+    words = [f"on the data it is {_nats(bias, f' ± {error:.1g}')}"]
+    # One and a half times the 95% error is three standard errors.
+    if abs(bias) <= 1.5 * error:
+        words = [
+            f"none shows on the data, to within {max(error + abs(bias), 1e-12):.1g} nats an event"
+        ]
+    if failure.measured.get("mass", 0) > 0:
+        words.append(f"in the case shown it is {_nats(-log(failure.measured['mass']))}")
+    if abs(found.get("own_less_scored", 0.0)) > 1e-12 and failure.id.startswith("nll-"):
+        own = _nats(found["own_less_scored"])
+        words = [
+            f"the adapter's own NLL is {own}; `evaluate` scores the parts, and there {words[0]}"
+        ]
+    return {_LABEL: "; ".join(words)}
+
+
+def _nats(bias: float, error: str = "") -> str:
+    return f"{abs(bias):.3g}{error} nats an event too {'low, which flatters the model' if bias < 0 else 'high'}"
 
 
 def declarations(model: Model, results: Mapping[str, Result]) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """The NLL that is ranked is the one that is checked: on the data's own targets, by `evaluate`'s route."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,8 @@ from stppcheck.conformance.model import Model
 from stppcheck.conformance.trial import Inconclusive, Trial
 from stppcheck.reference_impl.audit.bias import Bias
 from stppcheck.reference_impl.audit.blindness import RULES, Blindness, audit_draws, audit_rows
-from stppcheck.reference_impl.audit.mass import MassAudit, audit_mass
+from stppcheck.reference_impl.audit.ledger import MassAudit
+from stppcheck.reference_impl.audit.mass import audit_mass
 from stppcheck.reference_impl.audit.targets import Targets
 from stppcheck.reference_impl.batches import blocks, spread
 from stppcheck.reference_impl.law import likelihood
@@ -69,29 +71,31 @@ def _assert_blind(trial: Trial[Model], found: Blindness) -> None:
 @requirement("nll-is-unbiased")
 def test_the_nll_is_unbiased_on_the_data(trial: Trial[Model]) -> None:
     model, data = trial.subject, trial.shared(scored)
+    limit, by_parts = (
+        model.tolerance(trial.requirement.tolerance).absolute,
+        _against_the_intensity(trial, data),
+    )
+    if (
+        data.scores is not None
+        and data.law.has("own_likelihood")
+        and not likelihood.is_own(data.law)
+    ):
+        trial.measured["own_less_scored"] = _own_less_scored(data, trial.budget("targets", 24))
+    if by_parts and _is_biased(model, by_parts, limit):
+        trial.record(abs(by_parts.value), limit)
+        cause = "the score is not log λ less the integral of λ: its compensator's rule is too coarse or wrongly weighted, or a term is missing"
+        trial.fail(_recorded(trial, by_parts) | {"likely cause": cause})
     audit = audit_mass(data.law, data.targets, trial.alpha, trial.work, trial.rng)
-    by_parts = _against_the_intensity(trial, data)
     # The second route is far sharper, but holds only if the parts themselves have a mass of 1.
     agrees = (
         by_parts and abs(by_parts.value - audit.bias.value) < 2 * audit.bias.error + by_parts.error
     )
-    bias = by_parts if by_parts and (agrees or not audit.convicted) else audit.bias
+    seen = _recorded(trial, by_parts if by_parts and agrees else audit.bias)
     trial.measured |= {
-        "nll_bias": bias.value,
-        "nll_bias_error": bias.error,
-        "nll_bias_targets": len(data.targets),
+        "audited_bias": audit.bias.value,
+        "audited_error": audit.bias.error,
         "weights": audit.weights,
     }
-    seen = {"NLL − true NLL": f"{bias.value:+.4g} ± {bias.error:.1g} nats an event"}
-    limit = model.tolerance(trial.requirement.tolerance).absolute
-    if by_parts and _is_biased(model, by_parts, limit):
-        trial.record(abs(by_parts.value), limit)
-        trial.fail(
-            {
-                "NLL − true NLL": f"{by_parts.value:+.4g} ± {by_parts.error:.1g} nats an event      tolerance {limit}",
-                "likely cause": "the score's compensator is not the integral of the intensity: its rule is too coarse or wrongly weighted, or a term is missing",
-            }
-        )
     if audit.convicted:
         trial.fail(seen | {"on the data": audit.convicted, "likely cause": _cause(audit)})
     if audit.open:
@@ -99,6 +103,27 @@ def test_the_nll_is_unbiased_on_the_data(trial: Trial[Model]) -> None:
     trial.detectable = (
         f"about {model.tolerance('scored_mass').absolute + 4 * audit.bias.error:.2g} nats an event"
     )
+
+
+def _recorded(trial: Trial[Model], bias: Bias) -> dict[str, str]:
+    targets = len(trial.shared(scored).targets)
+    trial.measured |= {
+        "nll_bias": bias.value,
+        "nll_bias_error": bias.error,
+        "nll_bias_targets": targets,
+    }
+    return {"NLL − true NLL": f"{bias.value:+.4g} ± {bias.error:.1g} nats an event"}
+
+
+def _own_less_scored(data: Scored, count: int) -> float:
+    """The adapter's own NLL less the one that is scored from its parts, on the first targets."""
+    assert data.scores is not None
+    with suppress(AdapterError):
+        gaps = data.scores[:count] - likelihood.own_scores(
+            data.law, data.targets.contexts.take(slice(count))
+        )
+        return float(np.nan_to_num(gaps, posinf=0.0, neginf=0.0).mean())
+    return 0.0
 
 
 def _is_biased(model: Model, bias: Bias, limit: float) -> bool:

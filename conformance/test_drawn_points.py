@@ -190,13 +190,22 @@ def _is_summed(trial: Trial[Model], factor: Factor) -> bool:
 
 def _count(trial: Trial[Model], factor: Factor, history: EventSequence) -> int:
     """How many draws to rank. Each costs a row, or with a likelihood alone several sequences."""
+    if factor.dear:
+        return max(round(trial.budget("log_prob_draws") * affordable(history)), 32)
+    # Marks have few axes, so they are cheap to rank.
     return max(
-        round(trial.budget("log_prob_draws" if factor.dear else "draws") * affordable(history)), 32
+        round(
+            trial.budget("draws") * affordable(history) ** (0.25 if factor.name == "marks" else 1)
+        ),
+        32,
     )
 
 
 def _rivals(trial: Trial[Model], factor: Factor) -> int:
-    return int(trial.requirement.parameters["log_prob_rivals" if factor.dear else "rivals"])
+    name = (
+        "log_prob_rivals" if factor.dear else "mark_rivals" if factor.name == "marks" else "rivals"
+    )
+    return int(trial.requirement.parameters[name])
 
 
 def _ranked(

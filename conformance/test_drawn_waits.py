@@ -22,21 +22,18 @@ def test_drawn_waits_follow_the_density(trial: Trial[Model]) -> None:
     if is_read(model):
         return _judge_waits(trial, [read_law(model, *each) for each in cases], trial.alpha)
 
-    def laws(points: float, alpha: float | None) -> list[WaitLaw]:
-        share = alpha and alpha / len(cases)
-        return [
-            integrated_law(model, history, pilot, points * affordable(history), share, trial.rng)
-            for history, pilot in cases
-        ]
-
     # The law is the kit's own integral. Standard errors can raise a suspicion, and only bounds that
     # hold with a known chance can confirm it.
     for points in trial.budget("points") * np.array(RULES["finer_laws"]):
+        laws = [
+            integrated_law(model, history, pilot, points * affordable(history), trial.rng)
+            for history, pilot in cases
+        ]
         try:
-            return _judge_waits(trial, laws(points, None), trial.alpha)
+            return _judge_waits(trial, [law(None) for law in laws], trial.alpha)
         except Failure as suspicion:
             details = suspicion.details
-        _judge_waits(trial, laws(RULES["finer_laws"][1] * points, trial.spend()), trial.spend())
+        _judge_waits(trial, [law(trial.spend() / len(laws)) for law in laws], trial.spend())
     raise Inconclusive(
         "the draws do not seem to fit, but the law of the wait is too rough to prove it", details
     )
@@ -104,12 +101,23 @@ def _likely_cause(laws: list[WaitLaw], waits: list[Floats], defective: bool) -> 
     if abs(np.log(ratio)) > max(0.015, 1.5 * np.log(ratios).std()):
         scaled = f"drawn waits are about {ratio:.3g} times the density's"
         return f"{scaled}: is a time unit or a rate off? {advice}"
-    tail = np.mean([(np.interp(each, law.grid, law.low) > 0.999).mean() for law, each in pairs])
-    if laws[0].low[-1] > 0.999 and not 0.0005 < tail < 0.002:
+    drawn, least, most = np.sum([_in_the_tail(law, each) for law, each in pairs], axis=0)
+    if drawn < least / 2 or drawn > 2 * most:
         return (
-            f"the upper tail is {'cut off or redrawn' if tail < 0.001 else 'too heavy'}. {advice}"
+            f"the upper tail is {'too heavy' if drawn > most else 'cut off or redrawn'}. {advice}"
         )
-    return f"the sampler follows another law. {advice}"
+    return f"the sampler of the wait follows another law than the density. {advice}"
+
+
+def _in_the_tail(law: WaitLaw, waits: Floats) -> tuple[int, float, float]:
+    """The draws in about the last thousandth of the law, and the least and most that are due."""
+    k = min(
+        int(np.searchsorted(law.low, 0.999 * law.low[-1] - 0.007 * (law.later is not None))),
+        len(law.grid) - 1,
+    )
+    least = law.low[-1] - law.high[k] if law.later is None else law.later[k]
+    later = int(((waits > law.grid[k]) & (waits < np.inf)).sum())
+    return later, len(waits) * least, len(waits) * (1 - law.low[k])
 
 
 def _detectable_scale(trial: Trial[Model], laws: list[WaitLaw], waits: list[Floats]) -> float:

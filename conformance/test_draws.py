@@ -56,7 +56,7 @@ def _impossible(model: Model, method: str, made: Floats) -> Iterator[tuple[str, 
 @requirement("draws-have-no-atoms")
 def test_draws_do_not_pile_up(trial: Trial[Model]) -> None:
     clamped = "draws are clamped to a cap or a boundary: redraw them instead"
-    other = "draws are reused, snapped to a grid or to float32 steps, or replaced by a fallback"
+    other = "draws of one call repeat each other, or are clamped, snapped to a grid or to float32 steps, or replaced by a fallback"
     for method, made in every_draw(trial):
         for (name, is_continuous), column in zip(
             draws.columns(trial.subject, method), np.moveaxis(made, -1, 0), strict=True
@@ -68,7 +68,9 @@ def test_draws_do_not_pile_up(trial: Trial[Model]) -> None:
             value, ties = _largest_pile(ordered, clock_step)
             if ties >= trial.requirement.parameters["ties"]:
                 seen = f"{ties:,} of {len(ordered):,} draws have {name} = {value:.12g} exactly"
-                cause = clamped if value in (ordered[0], ordered[-1]) else other
+                # A cap is met after every history; a reused draw is another value after each.
+                rows = (column == value).any(axis=(1, 2)).sum()
+                cause = clamped if value in (ordered[0], ordered[-1]) and rows > 1 else other
                 trial.fail({method: seen, "likely cause": cause})
 
 

@@ -12,7 +12,6 @@ from stppcheck.conformance.inputs.steps import Situation
 from stppcheck.conformance.judges.chart import likely_points
 from stppcheck.conformance.judges.integrals import Integrand, whole_event
 from stppcheck.conformance.judges.mass import Integral, assert_unit_mass
-from stppcheck.conformance.judges.mass_causes import mass_cause
 from stppcheck.conformance.judges.wait_law import implied_compensator
 from stppcheck.conformance.model import Model
 from stppcheck.conformance.trial import Trial
@@ -29,7 +28,7 @@ def test_spatial_density_integrates_to_one(trial: Trial[Model]) -> None:
     integrals = at_fixed_waits(
         trial, model, model.log_place_density, np.arange(model.space.dimensions)
     )
-    assert_unit_mass(trial, "spatial mass", integrals, mass_cause)
+    assert_unit_mass(trial, "spatial mass", integrals)
 
 
 @requirement("mark-density-integrates-to-one")
@@ -37,10 +36,7 @@ def test_mark_density_integrates_to_one(trial: Trial[Model]) -> None:
     model = trial.subject
     marks = np.arange(model.space.dimensions, model.space.width)
     assert_unit_mass(
-        trial,
-        "mass of the marks",
-        at_fixed_waits(trial, model, model.log_mark_density, marks),
-        mass_cause,
+        trial, "mass of the marks", at_fixed_waits(trial, model, model.log_mark_density, marks)
     )
 
 
@@ -72,7 +68,7 @@ def test_joint_intensity_integrates_to_the_ground_intensity(trial: Trial[Model])
     integrals = at_fixed_waits(
         trial, model, over(model.log_intensity, log_ground), np.arange(model.space.width)
     )
-    assert_unit_mass(trial, "∫ intensity_grid / ground", integrals, mass_cause)
+    assert_unit_mass(trial, "∫ intensity_grid / ground", integrals)
 
 
 @requirement("nll-has-the-wait-density")
@@ -81,7 +77,7 @@ def test_log_prob_integrates_to_the_density_of_the_wait(trial: Trial[Model]) -> 
     ratio = over(model.own_log_density, model.log_wait_density)
     integrals = at_fixed_waits(trial, model, ratio, np.arange(model.space.width), dear=True)
     bounded = (each._replace(least=float(model.has("exact_tier"))) for each in integrals)
-    assert_unit_mass(trial, f"∫ exp({model.own_likelihood}) / λ exp(−ΔΛ)", bounded, mass_cause)
+    assert_unit_mass(trial, f"∫ exp({model.own_likelihood}) / λ exp(−ΔΛ)", bounded)
 
 
 @requirement("nll-integrates-to-one")
@@ -98,7 +94,7 @@ def test_log_prob_integrates_to_one(trial: Trial[Model]) -> None:
         for each, _ in chosen
     )
     what = "log_prob" if model.has("log_prob") else "a difference of totals"
-    assert_unit_mass(trial, f"∫ exp({what})", integrals, mass_cause)
+    assert_unit_mass(trial, f"∫ exp({what})", integrals)
 
 
 def _least(trial: Trial[Model], history: EventSequence) -> float:

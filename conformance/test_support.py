@@ -37,10 +37,21 @@ def refuse(case: Case, method: str, values: Floats, bad: Bools, cause: str) -> N
 
 @requirement("min-history-is-honest")
 def test_min_history_events_are_enough(trial: Trial[Model]) -> None:
+    failure = _unreal_answer(trial, (0, 0, 1))
+    # What goes as wrong after a long history is for another requirement to name.
+    if failure and not _unreal_answer(trial, (30, 30, 31)):
+        cause = (
+            "it is a placeholder or no answer, and longer histories get a real one: the model needs "
+            f"more than the {trial.subject.preset.min_history} that min_history declares"
+        )
+        trial.fail(failure | {"likely cause": cause})
+
+
+def _unreal_answer(trial: Trial[Model], extras: tuple[int, ...]) -> dict[str, str]:
     model, scales, rng = trial.subject, trial.subject.scales, trial.rng
-    least = model.preset.min_history
-    cause = f"the model needs more than the {least} that min_history declares"
-    histories = [scales.history(least + extra, "typical", rng) for extra in (0, 0, 1)]
+    histories = [
+        scales.history(model.preset.min_history + extra, "typical", rng) for extra in extras
+    ]
     case = Case.around(histories, scales, rng, 4, (scales.gap / 10, 10 * scales.gap))
     case = replace(case, points=scales.typical_points((3, 4), rng))
     try:
@@ -50,13 +61,16 @@ def test_min_history_events_are_enough(trial: Trial[Model]) -> None:
         if model.has("own_sampler"):
             values["drawn wait"] = model.own_draws(case.contexts, 4, rng)[0]
     except AdapterError as error:
-        trial.fail({"error": str(error), "smallest case": case.describe(0), "likely cause": cause})
+        return {"error": str(error), "smallest case": case.describe(0)}
     for method, each in values.items():
-        refuse(case, method, each, np.isnan(each), cause)
-    for method in values.keys() & {"log_prob", "difference of totals"}:
-        scores = values[method]
-        same = np.isfinite(scores) & (np.ptp(scores, axis=1, keepdims=True) == 0)
-        refuse(case, method, scores, same, f"every candidate gets this placeholder, so {cause}")
+        is_score = method in ("log_prob", "difference of totals")
+        same = np.isfinite(each) & (np.ptp(each, axis=1, keepdims=True) == 0) & is_score
+        for row, column in np.argwhere(np.isnan(each) | same):
+            return {
+                method: f"{each[row, column]:.12g}",
+                "smallest case": case.describe(row, column),
+            }
+    return {}
 
 
 @requirement("densities-are-numbers")

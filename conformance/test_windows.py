@@ -11,13 +11,16 @@ from stppcheck.conformance.inputs.properties import for_all_cases
 from stppcheck.conformance.judges import mistakes
 from stppcheck.conformance.judges.agreement import Routes, assert_agree
 from stppcheck.conformance.judges.mass import assert_unit_mass
-from stppcheck.conformance.judges.mass_causes import mass_cause
 from stppcheck.conformance.model import Model
 from stppcheck.conformance.test_mass import at_fixed_waits, over
 from stppcheck.conformance.trial import Failure, Inconclusive, Trial
 from stppcheck.reference_impl.law.estimate import Estimate
 
 _QUIET = "cost of the quiet stretch"
+_FIRST = (
+    "later events are right, so the fault is in the first: it is not scored, the wait for it from t0 "
+    "is not charged, or an empty window gives 0"
+)
 
 
 @requirement("window-matches-events")
@@ -114,9 +117,7 @@ def _assert_quiet_costs_the_integral(trial: Trial[Model], window: Model) -> None
     if not window.has("countable"):
         ratio = over(window.log_intensity, lambda contexts, tau: window.ground(contexts, tau).log())
         integrals = at_fixed_waits(trial, window, ratio, np.arange(window.space.width), dear=True)
-        return assert_unit_mass(
-            trial, "∫ λ / slope of the quiet stretch's cost", integrals, mass_cause
-        )
+        return assert_unit_mass(trial, "∫ λ / slope of the quiet stretch's cost", integrals)
     both: Routes = {
         _QUIET: lambda case: window.compensator(case.contexts, case.waits),
         "integral of intensity": lambda case: window.integrated_ground(
@@ -136,7 +137,7 @@ def _assert_quiet_costs_the_integral(trial: Trial[Model], window: Model) -> None
         tolerance="compensator",
     )
     if window.opening:
-        return agree(_openings(trial, window))
+        return agree(_openings(trial, window), cause=_FIRST)
     # Each node of the integral costs a sequence for each category.
     rows = max(
         int(trial.requirement.parameters["categories_by_rows"]) // len(window.space.categories), 1

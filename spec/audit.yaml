@@ -18,11 +18,14 @@ mass:
   widest_error: 0.25
   # Weights a round, as a share of the first look. q learns from the first rounds, and the very
   # first are not counted.
-  round: {share: 0.04, least: 400, learning: 4, uncounted: 2}
+  # Later rounds grow with the weights so far. Parts get up to so many draws a target together.
+  # Beside a whole likelihood, its parts and quiet stretches are audited on a share of the draws.
+  round: {share: 0.04, least: 400, growth: 0.3, most: 40000, learning: 5, uncounted: 2, together: 8,
+          with_rows: 0.125}
   # In one call of log_prob, every fourth event is a draw.
   stride: 4
   # A noisy score is averaged over repeated calls, until this variance is left or at most so often.
-  repeats: {variance: 0.003, most: 32}
+  repeats: {variance: 0.003, most: 32, none_below: 1.0e-6}
   # Noise that a whole call shares does not average out; it is allowed this many standard errors.
   shared_noise_errors: 6
 

@@ -78,10 +78,10 @@ integrals:
   # Quadrature over the wait first reaches this many mean gaps.
   reach: 700
   # A law of the wait that draws do not fit is integrated again, with these multiples of the points.
-  finer_laws: [1, 4]
+  finer_laws: [1, 4, 16]
   # A law with a larger relative error than this gets up to this many times its points.
   rough_law: 0.005
-  rough_law_points: 3
+  rough_law_points: 2
   # The room for mass that an integral of the intensity has missed, and for the mass in a tail.
   unseen_mass: 3.0e-4
   tail_room: 0.2

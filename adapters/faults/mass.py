@@ -100,13 +100,13 @@ class PowerLawCutOff(Fault, GivenHawkes):
     """A neighbour search drops parents beyond 10 spreads, and their tails with them."""
 
     caught_by = "spatial-density-integrates-to-one"
-    cause = "shortfall"
+    cause = "cut off"
 
     def scatter(self, log_weights: Floats, parents: Floats, ages: Floats) -> Gaussians:
         return CutPowerLaws(log_weights, parents, np.array(self.spread))
 
 
-@only("intensity_grid", "ground_intensity")
+@only("intensity_grid", "ground_intensity", "sample_space")
 class GroundOverThePlane(Fault, Wave):
     """The ground intensity counts offspring that fall outside the box."""
 
@@ -168,6 +168,7 @@ class BoundCalledExact(Fault, Scaled):
 
     caught_by = "nll-integrates-to-one"
     cause = "bound"
+    outcome = "inconclusive"
 
     def score(self, state: Floats, waits: Floats, places: Floats) -> Floats:
         return super().score(state, waits, places) - 0.05 * (1 + state[:, 1] ** 2)

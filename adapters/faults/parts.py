@@ -21,6 +21,8 @@ class Fault:
 
     caught_by: ClassVar[str]
     cause: ClassVar[str] = ""
+    # Missing mass is `inconclusive` where nothing but the kit's own integral speaks of it.
+    outcome: ClassVar[str] = "fail"
 
 
 @dataclass

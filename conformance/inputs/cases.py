@@ -117,7 +117,7 @@ class Case:
 
 
 def describe_point(point: Floats) -> str:
-    return "(" + ", ".join(f"{each:.7g}" for each in point) + ")"
+    return "(" + ", ".join(f"{each + 0.0:.7g}" for each in point) + ")"
 
 
 def describe(history: EventSequence) -> str:

@@ -117,7 +117,7 @@ def for_all_cases(
             _falsify(trial, drawn, partial(attempt, band), cases)
         except Failure as failure:
             shorter = [each for each in passed if each < failure.length]
-            if shorter and band is not bands[0]:
+            if shorter and band not in bands[:2]:
                 failure.details["only when"] = (
                     f"the history is long: those of up to {max(shorter)} events that were tried "
                     "pass. Is there a window, buffer or truncation?"

@@ -65,7 +65,10 @@ def assert_agree(
         min(float(distance[shown]), 1e300),
         float(found.allowed[shown]),
     )
-    details = {label: _show(each, shown) for label, each in zip(routes, answers, strict=True)}
+    details = {
+        label: _show(each, shown, found.allowed[shown])
+        for label, each in zip(routes, answers, strict=True)
+    }
     details[list(routes)[1]] += f"      tolerance {found.allowed[shown]:.2g}"
     is_candidate = excess.shape == case.waits.shape
     details["smallest case"] = case.describe(row, column if is_candidate else None, point=logs)
@@ -146,9 +149,10 @@ def _plainest(model: Model, case: Case, excess: Floats) -> tuple[int, int]:
     return int(rows[best]), int(columns[best])
 
 
-def _show(estimate: Estimate, entry: tuple[int, int]) -> str:
+def _show(estimate: Estimate, entry: tuple[int, int], allowed: float) -> str:
+    """An error that is most of the tolerance is shown there."""
     error = np.broadcast_to(estimate.error, estimate.value.shape)[entry]
-    return f"{estimate.value[entry]:.12g}" + (f" ± {error:.1g}" if error else "")
+    return f"{estimate.value[entry]:.12g}" + (f" ± {error:.1g}" if 0 < error < allowed / 2 else "")
 
 
 def _estimate(result: Floats | Estimate) -> Estimate:

@@ -88,6 +88,10 @@ def likely_cause(
     """The first known mistake that explains every value, in the case and in its `experiment`."""
     if not found.wrong.any():
         return "the routes part only at extreme values: look for a floor, a clamp or an overflow"
+    if model.is_rough:
+        # Such a kind's tolerance is so wide that any pattern would fit within it.
+        found = replace(found, allowed=found.allowed / 30)
+        varied = varied and replace(varied, allowed=varied.allowed / 30)
     both = [found] + ([varied] if varied and varied.wrong.any() else [])
     with suppress(AdapterError, Unsettled):
         known = [mistakes(model, each.case) if mistakes else {} for each in both]
@@ -110,7 +114,7 @@ def _pattern(model: Model, both: list[Residual]) -> str | None:
     if all(each.explained_by(each.expected + offset) for each in both):
         constant = "a constant factor is missing or extra on one route, such as the Jacobian of a change of units"
         meaning = (
-            (jacobian(model, np.exp(offset)) or constant)
+            (constant_factor(model, np.exp(offset), 0.0) or constant)
             if found.logs
             else "it does not start at 0"
         )
@@ -132,7 +136,7 @@ def _pattern(model: Model, both: list[Residual]) -> str | None:
     ):
         return (
             f"the difference is {rate:.6g} × the wait on every case: one route lacks the "
-            "background rate, or measures against a unit-rate process"
+            "background rate or counts an event twice, or measures against a unit-rate process"
         )
     wrong, right = found.wrong, found.usable & ~found.wrong
     if (
@@ -201,7 +205,35 @@ def float32_explains(model: Model, residual: Residual) -> bool:
     return bool(np.abs(errors).max() < 1 and (len(errors) < 8 or errors.min() < 0 < errors.max()))
 
 
-def jacobian(model: Model, factor: float) -> str | None:
+def constant_factor(model: Model, factor: float, error: float) -> str | None:
+    """The known slip, if any, that makes a density too large by this factor, known to this error."""
+    space, slips = model.space, {}
+    if model.has("interval_marks"):
+        slips["the factor ln 10 of a law in powers of ten"] = np.log(10)
+    if space.polygon is not None:
+        slips["the polygon's area is mistaken for its bounding box's"] = (
+            space.polygon.envelope.area / space.polygon.area
+        )
+    if model.has("categories"):
+        slips["a mean over the categories stands for their sum"] = np.prod(
+            space.classes[space.classes > 0]
+        )
+    if space.dimensions:
+        slips |= {
+            f"a normal law's constant is off by {name}": np.sqrt(2 * np.pi) ** k
+            for k, name in ((1, "√(2π)"), (2, "2π"))
+        }
+    for slip, size in slips.items():
+        if size > 1.01 and abs(abs(np.log(factor)) - np.log(size)) < min(
+            3 * error / factor + 1e-4, 0.02
+        ):
+            return f"the factor is {size:.5g} or its inverse: {slip}" + " is missing or extra" * (
+                "ln 10" in slip
+            )
+    return _jacobian(model, factor)
+
+
+def _jacobian(model: Model, factor: float) -> str | None:
     """The slip of units, if any, that makes a density too large by this constant factor."""
     if not (factor > 0 and abs(np.log(factor)) > 0.3):
         return None

@@ -8,13 +8,15 @@ the mean is too high by as much. Standard errors only decide when to go on and w
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from itertools import chain, islice
+from typing import Literal, NamedTuple, NoReturn
 
 import numpy as np
 
 from stppcheck.conformance.judges.integrals import RULES, Integrand, Measure
+from stppcheck.conformance.judges.mass_causes import mass_cause
 from stppcheck.conformance.model import Model
 from stppcheck.conformance.trial import Inconclusive, Trial
 from stppcheck.reference_impl.bounds import lower_bound
@@ -48,47 +50,18 @@ class Mass:
         return self.outcome in ("excess", "shortfall", "unexplained")
 
 
-def assert_unit_mass(
-    trial: Trial[Model],
-    label: str,
-    integrals: Iterable[Integral],
-    cause: Callable[[Model, Mass, list[Mass]], str],
-) -> None:
-    """Fails on the first mass that convicts. `cause` gets it, and the masses in other cases."""
+def assert_unit_mass(trial: Trial[Model], label: str, integrals: Iterable[Integral]) -> None:
+    """Fails on the first mass that convicts."""
     pending, masses = iter(integrals), list[Mass]()
     for integral in pending:
         searched = any(each.outcome == "unexplained" for each in masses)
         masses.append(_judged(trial, integral, search_again=not searched))
         if masses[-1].outcome in ("excess", "shortfall"):
-            # Other cases show whether the error is the same everywhere.
-            masses += [
-                _judged(trial, each, False)
-                for _, each in zip(range(3 - len(masses)), pending, strict=False)
-            ]
             break
-    if wrong := sorted(
-        (each for each in masses if each.is_wrong), key=lambda each: each.outcome == "unexplained"
-    ):
-        mass, measure = wrong[0], wrong[0].measure
-        trial.residual, trial.tolerance = abs(measure.value - 1), _tolerance(trial, mass.integral)
-        details = {
-            label: f"{measure.value:.7g} ± {measure.error:.1g}",
-            "expected": f"{'at most ' * (mass.integral.least < 1)}1      tolerance {trial.tolerance:.2g}",
-            "smallest case": mass.integral.case,
-            "likely cause": cause(
-                trial.subject, mass, [each for each in masses if each is not mass]
-            ),
-        }
-        if mass.outcome != "unexplained":
-            trial.fail(details)
-        more = (
-            "its draws do not settle that"
-            if mass.integral.integrand.has_draws
-            else "a sampler would settle that"
-        )
-        raise Inconclusive(
-            f"the missing mass could lie in a mode too narrow to find; {more}", details
-        )
+    if wrong := [each for each in masses if each.is_wrong]:
+        mass = wrong[0] if wrong[-1].outcome == "unexplained" else wrong[-1]
+        others = [each.integral for each in masses if each is not mass and each.outcome != "unseen"]
+        _report(trial, label, mass, [each.integrand for each in islice(chain(others, pending), 3)])
     within = [each for each in masses if each.outcome == "within"]
     if not within:
         raise Inconclusive(
@@ -105,6 +78,26 @@ def assert_unit_mass(
         trial.detectable += (
             f"; only an excess in {unseen} cases, whose waits are too short for the clock"
         )
+
+
+def _report(trial: Trial[Model], label: str, mass: Mass, others: list[Integrand]) -> NoReturn:
+    integral, found = mass.integral, mass.measure
+    trial.residual, trial.tolerance = abs(found.value - 1), _tolerance(trial, integral)
+    trial.measured["mass"] = min(found.value, 1e300)
+    details = {
+        label: f"{found.value:.7g} ± {found.error:.1g}",
+        "expected": f"{'at most ' * (integral.least < 1)}1      tolerance {trial.tolerance:.2g}",
+        "smallest case": integral.case,
+        "likely cause": mass_cause(integral.integrand, found, others, trial.rng),
+    }
+    if mass.outcome != "unexplained":
+        trial.fail(details)
+    more = (
+        "its draws do not settle that"
+        if integral.integrand.has_draws
+        else "a sampler would settle that"
+    )
+    raise Inconclusive(f"the missing mass could lie in a mode too narrow to find; {more}", details)
 
 
 def _tolerance(trial: Trial[Model], integral: Integral) -> float:
@@ -150,12 +143,11 @@ def _settled(trial: Trial[Model], integral: Integral, search: int) -> Mass:
             return Mass(integral, found, "unseen")
         elif shortfall > ERRORS["to_pursue"] * cautious:
             is_sum = found.exact and integrand.wait is not None
-            drawn = "proved" if is_sum else _by_own_draws(trial, integrand, found, tolerance)
-            if drawn == "proved":
+            if is_sum or _draws_confirm(trial, integrand, found, tolerance):
                 return Mass(integral, found, "shortfall")
             if found.exact or shortfall > ERRORS["to_give_up"] * cautious:
                 short = Mass(integral, found, "unexplained")
-                if drawn == "no sign":
+                if not integrand.has_draws:
                     return short
         else:
             reach = max(low - found.value, excess + found.missed, 0) + ERRORS["to_pursue"] * error
@@ -179,12 +171,12 @@ def _settled(trial: Trial[Model], integral: Integral, search: int) -> Mass:
     )
 
 
-def _by_own_draws(
+def _draws_confirm(
     trial: Trial[Model], integrand: Integrand, found: Measure, tolerance: float
-) -> str:
-    """Tests E[q / f] ≤ 1. It is "proved" false, or there is "no sign", or q is "too rough" to say."""
+) -> bool:
+    """Whether the model's own draws refute E[q / f] ≤ 1. With a rough q, they may not yet."""
     if not (integrand.has_draws and found.value > 0):
-        return "no sign"
+        return False
     alpha, weights, limit = trial.spend(), np.empty(0), 1 / (1 - tolerance)
     most = RULES["most_draws"] * max(integrand.share, 0.02) * min(trial.work, 1) ** 0.5
     while True:
@@ -199,13 +191,11 @@ def _by_own_draws(
             )
         weights, share_of_events = np.append(weights, more), happened.mean()
         if lower_bound(weights, 1.0, alpha) > limit * len(weights):
-            return "proved"
+            return True
         # The bound needs about this many draws, if the mass is as it was found.
         gain = max(share_of_events / found.value - limit, 1e-9)
         needed = np.log(1 / alpha) * (
             2 * np.minimum(weights * found.value, 10).var() / gain**2 + 1 / gain
         )
-        if len(weights) > min(most, max(8 * needed, 2048)):
-            return "no sign"
-        if needed > most / 2 and not found.exact:
-            return "too rough"
+        if len(weights) > min(most, max(8 * needed, 2048)) or needed > most:
+            return False

@@ -1,116 +1,126 @@
-"""Names the cause of a wrong mass by experiment: across cases, and by undoing known mistakes."""
+"""Names the cause of a wrong mass by experiment: in other cases, and by undoing known mistakes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
+from numpy.random import Generator
 
-from stppcheck.conformance.judges.diagnosis import jacobian
-from stppcheck.conformance.judges.mass import Mass
-from stppcheck.conformance.model import Model
-from stppcheck.spec.contract import Floats
+from stppcheck.conformance.inputs.cases import describe
+from stppcheck.conformance.judges.diagnosis import constant_factor
+from stppcheck.conformance.judges.integrals import RULES, Integrand, Measure
+from stppcheck.reference_impl.law.estimate import Estimate
+from stppcheck.spec.contract import Contexts, Floats
 
 _UNBOUNDED = {
-    "wait": "the mass grows without end with the wait: the compensator or the wait is left out of the score, or the density has a floor",
-    "point": "the mass grows without end far from the data: the density has a floor, or a coordinate or mark is left out of it",
+    "wait": "the mass grows without end with the wait: the compensator or the wait is left out of "
+    "the score, or the density has a floor",
+    "point": "the mass grows without end far from the data: the density has a floor, or a "
+    "coordinate or mark is left out of it",
 }
+# Each mistake in the wait, and the logarithm of the factor that undoes it.
+_MISTAKES: dict[str, Callable[[Floats], Floats]] = {
+    "the density of log τ is reported as that of the wait τ: its Jacobian 1/τ is missing": (
+        lambda tau: -np.log(tau)
+    ),
+    "the Jacobian 1/τ of a density in log τ is applied twice": np.log,
+    "the density of log(1 + τ) is reported as that of the wait τ: its Jacobian 1/(1 + τ) is "
+    "missing": lambda tau: -np.log1p(tau),
+    "the score is measured against a unit-rate process, which adds the wait to it": np.negative,
+}
+# A mistake is named if its undoing gives a mass of 1 to within this, in two cases.
+_REPAIRED = 0.012
 
 
-def mass_cause(model: Model, wrong: Mass, others: list[Mass]) -> str:
-    """`others` are the masses in other cases."""
-    measure, integrand = wrong.measure, wrong.integral.integrand
-    if measure.unbounded:
-        return _UNBOUNDED[measure.unbounded]
-    others = [each for each in others if each.outcome != "unseen"]
-    if integrand.wait is None and (mistake := _undone(model, [wrong, *others])):
+def mass_cause(
+    integrand: Integrand, wrong: Measure, others: list[Integrand], rng: Generator
+) -> str:
+    """`others` are the same integral in other cases."""
+    if wrong.unbounded:
+        return _UNBOUNDED[wrong.unbounded]
+    if integrand.wait is None and (mistake := _undone([integrand, *others[:1]], wrong, rng)):
         return mistake
-    is_excess, what = measure.value > 1, _what(model, wrong)
-    same = bool(others) and all(_alike(wrong, each) for each in others)
-    if same and (scale := jacobian(model, measure.value)):
-        return f"the mass is the same in each case: {scale}"
-    if integrand.summed and not len(integrand.axes) and integrand.wait is not None:
-        if is_excess:
-            return "the chances of the categories add up to more than 1: they are floored or normalised apart, or a category's chance reads the target"
-        return "the chances of the categories add up to less than 1: a padding or end class takes the rest, or a class is left out"
-    suspects = _suspects(model, wrong)
-    if same:
-        return f"unknown. The mass of {what} is the same in each case, so the history is not at fault. Look for a constant factor, {suspects}"
-    if right := [
-        each for each in others if each.outcome == "within" and each.margin < abs(measure.value - 1)
-    ]:
-        return f"the mass is right in other cases, such as {right[0].integral.case}. Look at what {what} does differently after this history, or at this wait"
-    return f"unknown. The {'excess' if is_excess else 'shortfall'} of {what} varies from case to case, so it is no constant factor. Look for {suspects}"
-
-
-def _what(model: Model, mass: Mass) -> str:
-    integrand = mass.integral.integrand
-    parts = ["the wait"] * (integrand.wait is None)
-    parts += ["the place"] * bool((integrand.columns < model.space.dimensions).any())
-    parts += ["the marks"] * bool((integrand.columns >= model.space.dimensions).any())
-    return " and ".join(parts) or "the wait"
-
-
-def _suspects(model: Model, mass: Mass) -> str:
-    integrand, what = mass.integral.integrand, _what(model, mass)
-    over_time = integrand.wait is None or (
-        len(integrand.columns) == model.space.width and integrand.dear
-    )
-    if mass.measure.value > 1:
-        found = ["a leak (a score that reads its own target)"] * integrand.dear
-        found += ["a compensator that is too small or covers only one mark"] * (
-            over_time and model.has("marks")
-        )
-        found += ["a compensator that is too small"] * (over_time and model.has("no_marks"))
-        found += ["a normalising constant or Jacobian that is wrong"]
-    else:
-        found = ["mass outside the domain"] * model.has("box") + ["a padding class"] * (
-            model.has("categories") and "marks" in what
-        )
-        found += ["a law that is cut off, or a normalising constant or Jacobian that is wrong"]
-        found += [
-            "a compensator that is too large, a training bound in place of the likelihood, or a law that is defective"
-        ] * over_time
-    return ", or ".join(found)
-
-
-def _alike(a: Mass, b: Mass) -> bool:
-    first, second = a.measure, b.measure
-    return (
-        abs(first.value - second.value)
-        < 4 * (first.error + second.error) + 0.02 * abs(first.value - 1) + 1e-6
-    )
-
-
-def _undone(model: Model, masses: list[Mass]) -> str | None:
-    """The known mistake in the wait whose undoing gives a mass of 1 after each history."""
-    for mistake, _ in _mistakes(model, np.ones(1)):
-        for mass in masses:
-            found = mass.measure
-            repaired = found.weights * dict(_mistakes(model, found.waits))[mistake]
-            # The repair may move the mass to where the sample is thin.
-            error = found.error / found.value + (
-                0 if found.exact else np.sqrt((repaired**2).sum()) / 4
+    # The other masses are measured until they could show a fifth of this error.
+    scale = min(abs(wrong.value - 1), wrong.value)
+    masses = [_measured(each, scale / wrong.value / 10, rng) for each in others]
+    gaps = [
+        abs(each.value - wrong.value) - 3 * np.hypot(each.error, wrong.error) for each in masses
+    ]
+    what, suspects = _what(integrand), ", or ".join(_suspects(integrand, wrong.value > 1))
+    for other, mass, gap in zip(others, masses, gaps, strict=True):
+        if gap > 0 and abs(mass.value - 1) < 3 * mass.error + scale / 10:
+            case = describe(other.history) + (
+                "" if other.wait is None else f", wait {other.wait:.4g}"
             )
-            if not abs(repaired.sum() - 1) + error < min(
-                5 * error + 0.01, abs(found.value - 1) / 3, 0.15
-            ):
-                break
-        else:
+            return f"the mass is right after {case}. Look at what differs here for {what}, and there for {suspects}"
+    if max(gaps, default=0) > scale / 50:
+        side = "excess" if wrong.value > 1 else "shortfall"
+        return f"unknown. The {side} of {what} varies from case to case, so it is no constant factor. Look for {suspects}"
+    if not masses or any(abs(each.value - 1) < 3 * each.error for each in masses):
+        return f"unknown. The fault is in the law of {what}. Look for {suspects}"
+    if constant := constant_factor(integrand.model, wrong.value, wrong.error):
+        return f"the mass is the same in each case: {constant}"
+    return f"unknown. The mass of {what} is the same in each case. Look for a constant factor, or {suspects}"
+
+
+def _measured(integrand: Integrand, relative_error: float, rng: Generator) -> Measure:
+    for found in integrand.measures(RULES["first_search"], rng):
+        if (
+            found.error < relative_error * found.value
+            or found.points > RULES["first_look"] * integrand.share
+        ):
+            break
+    return found
+
+
+def _undone(integrands: list[Integrand], wrong: Measure, rng: Generator) -> str | None:
+    for mistake, log_factor in _MISTAKES.items():
+        # A first guess from the sample at hand, and then the integrals of the repaired density.
+        if abs(wrong.weights @ np.exp(log_factor(wrong.waits)) - 1) > min(
+            abs(wrong.value - 1) / 2, 0.3
+        ):
+            continue
+        masses = (_measured(_times(each, log_factor), _REPAIRED / 4, rng) for each in integrands)
+        if all(abs(each.value - 1) < min(_REPAIRED, 4 * each.error + 1e-3) for each in masses):
             return mistake
     return None
 
 
-def _mistakes(model: Model, tau: Floats) -> Iterator[tuple[str, Floats]]:
-    """Each with the factor that undoes it."""
-    yield (
-        "the density of log τ is reported as that of the wait τ: its Jacobian 1/τ is missing",
-        1 / tau,
-    )
-    yield "the Jacobian 1/τ of a density in log τ is applied twice", tau
-    yield (
-        "the density of log(1 + τ) is reported as that of the wait τ: its Jacobian 1/(1 + τ) is missing",
-        1 / (1 + tau),
-    )
-    yield (
-        "the score is measured against a unit-rate process, which adds the wait to it",
-        np.exp(-tau),
-    )
+def _times(integrand: Integrand, log_factor: Callable[[Floats], Floats]) -> Integrand:
+    def log_density(contexts: Contexts, tau: Floats, points: Floats) -> Estimate:
+        return integrand.log_density(contexts, tau, points) + Estimate(log_factor(tau)[:, None])
+
+    return replace(integrand, log_density=log_density)
+
+
+def _what(integrand: Integrand) -> str:
+    is_place = integrand.columns < integrand.model.space.dimensions
+    parts = {
+        "the wait": integrand.wait is None,
+        "the place": is_place.any(),
+        "the marks": not is_place.all(),
+    }
+    return " and ".join(filter(parts.__getitem__, parts)) or "the wait"
+
+
+def _suspects(integrand: Integrand, is_excess: bool) -> Iterator[str]:
+    """The mistakes that could be in this integrand, and would err in this direction."""
+    model, what = integrand.model, _what(integrand)
+    has_compensator = integrand.dear
+    has_categories = model.has("categories") and "marks" in what
+    if is_excess:
+        yield from ["a leak (a score that reads its own target)"] * integrand.dear
+        yield from ["a compensator that covers only one mark"] * (
+            has_compensator and has_categories
+        )
+        yield from ["a compensator that is too small"] * has_compensator
+        yield from ["chances of categories that are floored or not normalised"] * has_categories
+    else:
+        yield from ["a padding class, or a class that is left out"] * has_categories
+        yield from ["mass outside the domain"] * (model.has("box") and "place" in what)
+        yield from ["a law that is cut off"] * (what != "the marks" or model.has("interval_marks"))
+        if has_compensator:
+            yield "a compensator that is too large, a training bound in place of the likelihood"
+            yield "a leak (a score that reads its own target)"
+    if len(integrand.axes) or integrand.wait is None or not has_categories:
+        yield "a normalising constant or Jacobian that is wrong"

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from stppcheck.conformance.inputs import forecasts
 from stppcheck.conformance.inputs.cases import Case
 from stppcheck.conformance.model import Model
 from stppcheck.spec.contract import Floats
@@ -21,9 +20,6 @@ def of_log_prob(model: Model, case: Case) -> dict[str, Floats]:
         - compensator
         + np.log(case.waits),
     }
-    if model.has("log_prob"):
-        previous = forecasts.history_log_prob(model.preset, case)[:, :1]
-        known["off by one: entry i holds the score of event i − 1"] = previous + 0 * joint
     if model.has("mark_density"):
         marks = case.at_candidates(model.log_mark_density).value
         known["the marks are left out of log_prob"] = joint - compensator - marks
@@ -32,7 +28,13 @@ def of_log_prob(model: Model, case: Case) -> dict[str, Floats]:
             model, case
         )
     if case.contexts.last.min() >= model.preset.min_history:
-        joint, _, compensator = _parts(model, case.one_event_earlier())
+        earlier = case.one_event_earlier()
+        waits, points = earlier.contexts.targets()
+        latest = _parts(model, Case(earlier.contexts, waits[:, None], points[:, None]))
+        known["off by one: entry i holds the score of event i − 1"] = (
+            latest[0] - latest[2] + 0 * joint
+        )
+        joint, _, compensator = _parts(model, earlier)
         known["off by one: log_prob ignores the latest event"] = joint - compensator
     return known
 

@@ -1,6 +1,8 @@
 """Bounds on the distribution function of the wait, by the best route that a preset has."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
@@ -81,15 +83,10 @@ def read_law(model: Model, history: EventSequence, pilot: Floats) -> WaitLaw:
 
 
 def integrated_law(
-    model: Model,
-    history: EventSequence,
-    pilot: Floats,
-    points: float,
-    alpha: float | None,
-    rng: Generator,
-) -> WaitLaw:
-    """From about `points` points. Its bounds fail with chance `alpha`; without one, they are a
-    first look, and rest on standard errors.
+    model: Model, history: EventSequence, pilot: Floats, points: float, rng: Generator
+) -> Callable[[float | None], WaitLaw]:
+    """Integrates on about `points` points. The result gives bounds that fail with a chance `alpha`
+    or, without one, a first look that rests on standard errors.
 
     The likelihood gives the least mass up to each wait and after it. Any mass that it lacks may
     lie anywhere, which covers a missed mode and a bound alike.
@@ -101,19 +98,25 @@ def integrated_law(
     points /= max(integrand.summed, 1)
     # The intensity's integral grows without limit, so its chart has to end.
     end = np.inf if by_likelihood else cuts[-1]
-    for found in integrand.measures(max(RULES["first_search"], int(points) // 8), rng, cuts, end):
-        if found.points > points and found.cautious_error < RULES["rough_law"] * found.value:
+    for found in integrand.measures(max(RULES["first_search"], int(points) // 16), rng, cuts, end):
+        if found.points > points / 2 and found.cautious_error < RULES["rough_law"] * found.value:
             break
         if found.points > RULES["rough_law_points"] * points:
             break
     grid = _grid(model, waits) if found.exact else found.edges
+    return partial(_bounds, model, found, grid, points)
+
+
+def _bounds(
+    model: Model, found: Measure, grid: Floats, points: float, alpha: float | None
+) -> WaitLaw:
     if found.exact or alpha:
         before, after = found.least(
-            (alpha or 1) / 2 / len(grid), RULES["proof_points"] / points, grid
+            (alpha or 1) / 2 / len(grid), 2 * RULES["proof_points"] / points, grid
         )
     else:
         before, after = _first_look(found, grid)
-    if not by_likelihood:
+    if not model.has("own_likelihood"):
         # The draws were among the first points, so the search has missed no mode that they visit.
         sums = np.array([found.weights[found.waits <= each].sum() for each in grid])
         room = (

@@ -1,16 +1,19 @@
 """The audit's law of the place: a mixture that can follow most models of this field.
 
 Its components are heavy-tailed kernels around recent events and around the observed target,
-Gaussians whose means are linear in the last place, and the uniform law on the domain's box. All
-work in standard units. Their shares, and the Gaussians, are fitted by weighted EM.
+Gaussians whose means are linear in the last place, the uniform law on the domain's box, and
+histograms of the data's places, from all times and from around the target's. All work in standard
+units. Their shares, and the Gaussians, are fitted by weighted EM.
 """
 
+from itertools import product
 from math import lgamma
 
 import numpy as np
 from numpy.random import Generator
 
 from stppcheck.reference_impl.audit.targets import Targets
+from stppcheck.reference_impl.audit.trees import Trees
 from stppcheck.reference_impl.batches import blocks, spread
 from stppcheck.spec.contract import Floats, Ints
 from stppcheck.spec.space import Space
@@ -21,10 +24,13 @@ _GROUPS = np.array([0, 1, 2, 3, 7, LAGS + 1])
 _SIZES = np.diff(_GROUPS)
 _WIDTHS = np.array([1e-3, 4e-3, 0.016, 0.06, 0.2, 0.6, 2.0])
 _KERNELS, _GAUSSIANS = len(_SIZES) * len(_WIDTHS), 10
+_BOX = _KERNELS + _GAUSSIANS
+_TREE_DEPTH, _RUN = 15, 256
+_REACHES = np.inf, 0.03, 0.005
 
 
 class PlaceMixture:
-    """`shares` (classes of the wait, components) are the kernels', the Gaussians' and the box's."""
+    """`shares` (classes of the wait, components) are the kernels', the Gaussians', and the rest's."""
 
     def __init__(self, space: Space, targets: Targets, classes: int) -> None:
         self.d = d = space.dimensions
@@ -41,8 +47,19 @@ class PlaceMixture:
         # Student's law with this many degrees of freedom has the density (1 + r²)⁻³.
         self.freedom = 6 - d
         self.shares = np.tile(
-            [0.5 / _KERNELS] * _KERNELS + [0.04] * _GAUSSIANS + [0.1], (classes, 1)
+            [0.4 / _KERNELS] * _KERNELS + [0.03] * _GAUSSIANS + [0.06] + [0.04] * 2 * len(_REACHES),
+            (classes, 1),
         )
+        size = 2 ** min((len(places) - 1).bit_length(), _TREE_DEPTH)
+        everywhere = np.arange(size) * len(places) // size
+        # Runs of events that overlap by half, of which each target has the one that it lies best in.
+        run = min(2 ** (len(places).bit_length() - 1), _RUN)
+        firsts = np.arange(0, len(places) - run // 2, max(run // 2, 1)).clip(max=len(places) - run)
+        nearest = (np.searchsorted(firsts, targets.index - run // 2) - 1).clip(0)
+        self.trees = [
+            (Trees(self._standard(places[everywhere])[None]), np.zeros_like(nearest)),
+            (Trees(self._standard(places[firsts[:, None] + np.arange(run)])), nearest),
+        ]
         some = spread(len(targets), 2000)
         self.slopes: Floats = np.zeros((_GAUSSIANS, d + 1, d))
         self.slopes[:, 0] = np.resize(
@@ -72,11 +89,9 @@ class PlaceMixture:
             self.observed[chosen] + steps,
             means + np.einsum("nij,nj->ni", self.roots[k], noise),
         )
-        z = np.where(
-            (component == _KERNELS + _GAUSSIANS)[:, None],
-            rng.uniform(self.box[0], self.box[1], z.shape),
-            z,
-        )
+        z[component == _BOX] = rng.uniform(self.box[0], self.box[1], z[component == _BOX].shape)
+        for k, ((trees, tree), reach) in enumerate(product(self.trees, _REACHES), _BOX + 1):
+            z[component == k] = trees.draw(tree[chosen[component == k]], reach, rng)
         return lags, np.where(lags[:, None] > 0, steps * self.unit, self.centre + z * self.unit)
 
     def log_density(self, chosen: Ints, classes: Ints, points: Floats, recent: Floats) -> Floats:
@@ -100,7 +115,7 @@ class PlaceMixture:
             counts = membership.T @ parts
             counts += 0.02 * (counts.sum(axis=1, keepdims=True) + 1) / counts.shape[1]
             self.shares = counts / counts.sum(axis=1, keepdims=True)
-        self._fit_gaussians(chosen, z, parts[:, _KERNELS:-1])
+        self._fit_gaussians(chosen, z, parts[:, _KERNELS:_BOX])
 
     def _components(self, chosen: Ints, points: Floats, recent: Floats) -> Floats:
         """Each component's density (n, components), in standard units."""
@@ -124,10 +139,16 @@ class PlaceMixture:
                 values[rows, k : _KERNELS : len(_WIDTHS)] = (kernels * kernels * kernels) @ (
                     height * averages
                 )
-        values[:, _KERNELS:-1] = self._gaussians(chosen, z)
-        values[:, -1] = ((z >= self.box[0]) & (z <= self.box[1])).all(axis=1) / np.ptp(
+        values[:, _KERNELS:_BOX] = self._gaussians(chosen, z)
+        values[:, _BOX] = ((z >= self.box[0]) & (z <= self.box[1])).all(axis=1) / np.ptp(
             self.box, axis=0
         ).prod()
+        histograms = [
+            each
+            for trees, tree in self.trees
+            for each in trees.densities(tree[chosen], z, _REACHES)
+        ]
+        values[:, _BOX + 1 :] = np.transpose(histograms)
         return values
 
     def _gaussians(self, chosen: Ints, z: Floats) -> Floats:

@@ -28,7 +28,8 @@ def log_weights(
 ) -> dict[str, Floats]:
     """Both, as (repeats, n), from log w (repeats, n). Each T is one of the `lengths`."""
     stretch = rng.choice(lengths, len(drawn.waits))
-    compensators = [likelihood.compensators(law, drawn.contexts, stretch) for _ in of_events]
+    tau = stretch[:, None]
+    compensators = [likelihood.compensators(law, drawn.contexts, tau)[:, 0] for _ in of_events]
     chance = np.exp(-np.nan_to_num(compensators, nan=np.inf).clip(-100))
     weight, within = np.exp(of_events), drawn.waits <= stretch
     both = weight * within + chance, weight * ~within + (1 - chance).clip(0)

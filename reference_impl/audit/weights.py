@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,6 +17,7 @@ from stppcheck.spec.contract import Bools, Contexts, Floats, Ints
 from stppcheck.spec.documents import document
 
 STRIDE = document("audit.yaml")["mass"]["stride"]
+_RUN = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,8 @@ class Round:
     """n events drawn from q, each after its context, in place of the `chosen` targets.
 
     `inside` says which lie in the space. The others have the weight 0, and `points` holds the
-    observed point for them. `recent` is as `Proposal` takes it.
+    observed point for them. `recent` is as `Proposal` takes it. Each target may have several
+    draws `together`, in neighbouring rows.
     """
 
     chosen: Ints
@@ -34,41 +35,52 @@ class Round:
     points: Floats
     inside: Bools
     recent: Floats
+    together: int = 1
 
     def take(self, rows: Ints | slice) -> Round:
         arrays = self.waits[rows], self.points[rows], self.inside[rows], self.recent[rows]
-        return Round(self.chosen[rows], self.contexts.take(rows), *arrays)
+        return Round(self.chosen[rows], self.contexts.take(rows), *arrays, self.together)
 
 
-def rounds(
-    law: Law, targets: Targets, proposal: Proposal, size: int, rng: Generator
-) -> Iterator[Round]:
-    """Rounds of about `size` events, which pass through all targets again and again."""
-    edits = likelihood.is_own(law) and law.own_likelihood == "log_prob"
-    contexts = targets.contexts
-    # A unit is every fourth target of a sequence, from one offset. Few sequences serve a round.
-    key = contexts.row * STRIDE + contexts.last % STRIDE
-    if not edits:
-        key = np.arange(len(targets)) // max(size // 64, 1)
-    order = np.argsort(key, kind="stable")
-    units = np.split(order, np.flatnonzero(np.diff(key[order])) + 1)
-    waiting: list[Ints] = []
-    count = 0
-    while True:
-        for k in rng.permutation(len(units)):
-            waiting.append(units[k])
-            if (count := count + len(units[k])) >= size:
-                yield (_in_sequences if edits else _after_histories)(
-                    law, targets, proposal, waiting, rng
-                )
-                waiting, count = [], 0
+class Rounds:
+    """Rounds that pass through all targets, in a new order each time.
+
+    Where the parts are audited one by one, a target gets several draws `together`.
+    """
+
+    def __init__(
+        self, law: Law, targets: Targets, proposal: Proposal, together: int, rng: Generator
+    ) -> None:
+        self.law, self.targets, self.proposal, self.rng = law, targets, proposal, rng
+        self.edits = likelihood.is_own(law) and law.own_likelihood == "log_prob"
+        self.together = together if by_parts(law) else 1
+        # A unit is every fourth target of a sequence, from one offset, or else a run of targets.
+        # Either way, few sequences serve a round.
+        row, last = targets.contexts.row, targets.contexts.last
+        key = row * STRIDE + last % STRIDE if self.edits else np.arange(len(targets)) // _RUN
+        order = np.argsort(key, kind="stable")
+        self.units = np.split(order, np.flatnonzero(np.diff(key[order])) + 1)
+        self.waiting: list[int] = []
+
+    def draw(self, size: int) -> Round:
+        units, count = [], 0
+        while count < size:
+            self.waiting = self.waiting or self.rng.permutation(len(self.units)).tolist()
+            units.append(self.units[self.waiting.pop()])
+            count += self.together * len(units[-1])
+        if self.edits:
+            return _in_sequences(self.law, self.targets, self.proposal, units, self.rng)
+        chosen = np.repeat(np.sort(np.concatenate(units)), self.together)
+        return replace(
+            _after_histories(self.law, self.targets, self.proposal, chosen, self.rng),
+            together=self.together,
+        )
 
 
 def _after_histories(
-    law: Law, targets: Targets, proposal: Proposal, units: list[Ints], rng: Generator
+    law: Law, targets: Targets, proposal: Proposal, chosen: Ints, rng: Generator
 ) -> Round:
     """Each draw follows the data's own history."""
-    chosen = np.sort(np.concatenate(units))
     index, waits = targets.index[chosen], proposal.draw_waits(chosen, rng)
     first = targets.starts[targets.contexts.row[chosen]]
     # Where the parts are audited one by one, the point is drawn at the wait that is scored.
@@ -149,12 +161,16 @@ def log_scores(law: Law, targets: Targets, drawn: Round) -> Terms:
     """
     contexts, waits, points = drawn.contexts, drawn.waits, drawn.points
     if by_parts(law):
-        found = likelihood.point_terms(law, contexts, targets.waits[drawn.chosen], points)
+        rows, shape = np.s_[:: drawn.together], (len(waits) // drawn.together, drawn.together)
+        contexts, scored = contexts.take(rows), targets.waits[drawn.chosen[rows]]
+        found = likelihood.point_terms(
+            law, contexts, scored, points.reshape(*shape, law.space.width)
+        )
         if law.has("countable_marks") and not law.has("mark_log_density"):
             found.pop("mark", None)
         if law.has("own_compensator") and law.has("ground"):
-            found["time"] = likelihood.wait_terms(law, contexts, waits)["time"]
-        return found
+            found["time"] = likelihood.wait_terms(law, contexts, waits.reshape(shape))["time"]
+        return {name: each.ravel() for name, each in found.items()}
     if not likelihood.is_own(law):
         return {"total": law.assembled_log_density(contexts, waits, points[:, None]).value[:, 0]}
     if law.own_likelihood == "log_prob":
@@ -164,7 +180,7 @@ def log_scores(law: Law, targets: Targets, drawn: Round) -> Terms:
 
 def reordered(drawn: Round, shift: int) -> tuple[Round, Ints]:
     """The round in another order, which changes noise that comes from a fixed seed, and the order."""
-    order = np.roll(np.arange(len(drawn.chosen)), shift)
+    order = np.roll(np.arange(len(drawn.chosen)), shift * drawn.together)
     other = drawn.take(order)
     sequences, row = list(other.contexts.sequences), other.contexts.row
     k = shift % len(sequences)

@@ -54,7 +54,9 @@ def terms(
     log-density `total`, and its `PARTS`, which add up to it. `own` is the adapter's own total,
     where that is the score. `table` gives the compensator, if the caller has it at hand.
     """
-    found = wait_terms(law, contexts, waits, table) | point_terms(law, contexts, waits, points)
+    found = wait_terms(law, contexts, waits[:, None], table)
+    found |= point_terms(law, contexts, waits, points[:, None])
+    found = {name: each[:, 0] for name, each in found.items()}
     with np.errstate(invalid="ignore"):
         if own is not None:
             found["total"] = own
@@ -72,50 +74,50 @@ def terms(
 
 
 def wait_terms(
-    law: Law, contexts: Contexts, waits: Floats, table: Callable[[], CompensatorTable] | None = None
+    law: Law, contexts: Contexts, tau: Floats, table: Callable[[], CompensatorTable] | None = None
 ) -> Terms:
-    found, tau = {}, waits[:, None]
+    """At waits (R, G): the `compensator`, the log `ground` intensity, and the density's `time`."""
+    found = {}
     if law.has("compensator"):
-        found["compensator"] = compensators(law, contexts, waits, table)
+        found["compensator"] = compensators(law, contexts, tau, table)
     if law.has("ground"):
         with np.errstate(divide="ignore", invalid="ignore"):
-            found["ground"] = np.log(law.ground(contexts, tau).value[:, 0])
+            found["ground"] = np.log(law.ground(contexts, tau).value)
             found["time"] = _less(found["ground"], found["compensator"])
     return found
 
 
 def compensators(
-    law: Law, contexts: Contexts, waits: Floats, table: Callable[[], CompensatorTable] | None = None
+    law: Law, contexts: Contexts, tau: Floats, table: Callable[[], CompensatorTable] | None = None
 ) -> Floats:
-    """Λ (R,) as it is scored: the adapter's own, or else the kit's table."""
+    """Λ (R, G) as it is scored: the adapter's own, or else the kit's table."""
     if law.has("own_compensator"):
-        return law.compensator(contexts, waits[:, None]).value[:, 0]
-    tabulated = table() if table else CompensatorTable.up_to(law, contexts, waits)
-    return tabulated(waits[:, None])[:, 0]
+        return law.compensator(contexts, tau).value
+    return (table() if table else CompensatorTable.up_to(law, contexts, tau.max(axis=1)))(tau)
 
 
 def point_terms(law: Law, contexts: Contexts, waits: Floats, points: Floats) -> Terms:
-    """The `place` and the `mark`. A joint intensity that cannot be split gives the `point`."""
-    found, query = {}, (contexts, waits, points[:, None])
+    """At points (R, M, W): the `place` and the `mark`, or what cannot be split, as the `point`."""
+    found, query = {}, (contexts, waits, points)
     if law.has("spatial_density"):
-        found["place"] = _on_space(law, points, law.log_place_density(*query).value[:, 0])
+        found["place"] = _on_space(law, points, law.log_place_density(*query).value)
     if law.has("mark_density"):
-        found["mark"] = law.log_mark_density(*query).value[:, 0]
-    if (
-        len(found) < law.has("places") + law.has("marks")
-        and is_assembled(law)
-        and law.has("ground")
-    ):
-        whole = _on_space(law, points, law.log_point_density(*query).value[:, 0])
+        found["mark"] = law.log_mark_density(*query).value
+    is_split = len(found) == law.has("places") + law.has("marks")
+    if not is_split and is_assembled(law) and law.has("ground"):
+        whole = _on_space(law, points, law.log_point_density(*query).value)
         found["point"] = whole - sum(found.values())
     return found
 
 
 def parts(law: Law, contexts: Contexts, waits: Floats, points: Floats, total: Floats) -> Terms:
     """The `PARTS` of a total, as `terms` gives them."""
-    found = point_terms(law, contexts, waits, points) | {"total": total}
-    found |= {} if remainder(law) == "time" else wait_terms(law, contexts, waits)
-    return {name: each for name, each in _with_remainder(law, found).items() if name in PARTS}
+    found = point_terms(law, contexts, waits, points[:, None])
+    found |= {} if remainder(law) == "time" else wait_terms(law, contexts, waits[:, None])
+    found = _with_remainder(
+        law, {name: each[:, 0] for name, each in found.items()} | {"total": total}
+    )
+    return {name: found[name] for name in PARTS if name in found}
 
 
 def remainder(law: Law) -> str | None:

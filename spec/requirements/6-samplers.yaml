@@ -55,7 +55,7 @@
   method: statistical
   tolerance: compensator
   needs: [[own_sampler, wait_law]]
-  rests_on: &densities [compensator-integrates-intensity, nll-matches-intensity, spatial-density-integrates-to-one, mark-density-integrates-to-one, intensity-integrates-to-ground, nll-has-the-wait-density, nll-integrates-to-one, window-integrates-to-one, nll-is-unbiased]
+  rests_on: [draws-are-independent, compensator-integrates-intensity, nll-integrates-to-one, window-integrates-to-one]
   parameters: {points: 16000}
   since: "1.1"
 
@@ -82,8 +82,8 @@
   method: statistical
   tolerance: spatial_mass
   needs: [[own_sampler, point_law], [own_sampler, sample_space]]
-  rests_on: *densities
-  parameters: {draws: 46000, rivals: 5, categories: 16, log_prob_draws: 14000, log_prob_rivals: 2, log_prob_categories: 3}
+  rests_on: [draws-are-independent, spatial-density-integrates-to-one, mark-density-integrates-to-one, nll-has-the-wait-density, nll-integrates-to-one, window-integrates-to-one]
+  parameters: {draws: 46000, rivals: 5, mark_rivals: 9, categories: 16, log_prob_draws: 14000, log_prob_rivals: 2, log_prob_categories: 3}
   since: "1.1"
 
 - id: conditional-places-follow-the-density
@@ -93,8 +93,8 @@
   method: statistical
   tolerance: spatial_mass
   needs: [[sample_space, place_law]]
-  rests_on: *densities
-  parameters: {draws: 46000, rivals: 5, categories: 16, log_prob_draws: 14000, log_prob_rivals: 2, log_prob_categories: 3}
+  rests_on: [draws-are-independent, spatial-density-integrates-to-one, mark-density-integrates-to-one, nll-has-the-wait-density, nll-integrates-to-one, window-integrates-to-one]
+  parameters: {draws: 46000, rivals: 5, mark_rivals: 9, categories: 16, log_prob_draws: 14000, log_prob_rivals: 2, log_prob_categories: 3}
   since: "1.1"
 
 - id: tracked-density-matches-forward

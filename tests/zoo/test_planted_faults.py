@@ -22,7 +22,7 @@ FAULTS = zoo.faults(with_torch=True)
 def test_a_fault_fails_its_requirement(name):
     fault = FAULTS[name]
     result = Run(load_preset(f"{fault.__module__}:{name}")).check(fault.caught_by)
-    assert result.outcome == "fail", str(result)
+    assert result.outcome == fault.outcome, str(result)
     assert str(result).startswith(fault.caught_by)
     diagnosis = " ".join(result.details.get(label, "") for label in ("likely cause", "only when"))
     assert fault.cause in diagnosis, str(result)

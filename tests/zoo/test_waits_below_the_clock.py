@@ -21,4 +21,4 @@ class SelfCorrecting:
 def test_mass_at_waits_too_short_for_the_clock_does_not_convict():
     result = Run(load_preset(SelfCorrecting)).result("nll-integrates-to-one")
     assert result.outcome == "pass", str(result)
-    assert "on the hardest case" in result.detectable
+    assert "only an excess" in result.detectable
