@@ -119,7 +119,7 @@ def _quiet(law: Law, contexts: Contexts, ends: Floats) -> Floats:
     some: Ints = np.flatnonzero(waits > 0)
     for block in blocks(len(some), limit=SIZES["blocks"]["contexts"]):
         rows = some[block]
-        values[rows] = likelihood.compensators(law, contexts.take(rows), waits[rows])
+        values[rows] = likelihood.compensators(law, contexts.take(rows), waits[rows, None])[:, 0]
     return checked("the compensator of a quiet stretch", values)
 
 

@@ -58,7 +58,7 @@ def test_each_capability_that_is_needed_exists(subject):
     if subject == "scorer":
         assert needed <= set(metrics())
     else:
-        needed |= named(*(Needs.parse(each.get("needs")) for each in derived.values()))
+        needed |= named(*(Needs.parse(each.get("from")) for each in derived.values()))
         assert needed == {*METHODS, *derived}
 
 
