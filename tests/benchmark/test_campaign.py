@@ -5,6 +5,7 @@ import shutil
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from stppcheck import InputError
@@ -180,6 +181,37 @@ def test_a_crash_costs_no_finished_result(cli, mixed):
     assert (result.exit_code, comparison["datasets"]) == (1, [])
     assert "the earlier result is kept" in result.stderr
     assert summary.read_bytes() == before
+
+
+def test_a_campaign_takes_marks_windows_a_region_and_reading_options(cli):
+    rng = np.random.default_rng(0)
+    times = rng.exponential(0.5, 400).cumsum()
+    x, y = rng.dirichlet([1, 1, 1], len(times)).T[:2]
+    rows = zip(times, x, y, 3 + rng.exponential(0.4, len(times)), strict=True)
+    lines = ["t,x,y,size", *(",".join(map(str, row)) for row in rows)]
+    triangle = {"type": "Polygon", "coordinates": [[[0, 0], [1, 0], [0, 1], [0, 0]]]}
+    Path("region.geojson").write_text(json.dumps(triangle))
+    for name, part in ("all", lines), ("a", lines[:301]), ("b", [lines[0], *lines[301:], "999,,,"]):
+        Path(f"{name}.csv").write_text("\n".join(part))
+    options = "--mark=magnitude=size", "--min-magnitude=3", "--region=region.geojson"
+    assert cli("convert", "all.csv", *options, "--split-at=150", "--out=cut").exit_code == 0
+    text = """
+presets: [uniform]
+datasets:
+  cut: {train: cut/train.jsonl, test: cut/test.jsonl}
+  raw: {train: a.csv, test: b.csv, reading: {mark: {magnitude: size}, skip_incomplete: true}}
+evaluate: {sections: [nll]}
+"""
+    result, comparison = campaign(cli, text, "kinds")
+    assert result.exit_code == 0, result.output
+    assert [each["n_targets"] for each in comparison["datasets"]] == [(times >= 150).sum(), 99]
+    cell = Path("kinds/cells/cut/uniform/seed-0")
+    space = json.loads((cell / "certificate.json").read_text())["adapter"]["space"]
+    assert (space["domain"]["type"], list(space["marks"])) == ("Polygon", ["magnitude"])
+    rate = json.loads((cell / "summary.json").read_text())["parameters"]["rate"]
+    assert rate == pytest.approx((times < 150).sum() / 150, rel=0.01)
+    assert f"rate = {rate:.6g}" in result.stderr
+    assert cli("verify", "kinds/cells/raw/uniform/seed-0").exit_code == 0
 
 
 def test_a_scheduler_without_workers_is_given_up(cli):
