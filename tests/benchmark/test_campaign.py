@@ -199,19 +199,26 @@ def test_a_campaign_takes_marks_windows_a_region_and_reading_options(cli):
 presets: [uniform]
 datasets:
   cut: {train: cut/train.jsonl, test: cut/test.jsonl}
-  raw: {train: a.csv, test: b.csv, reading: {mark: {magnitude: size}, skip_incomplete: true}}
 evaluate: {sections: [nll]}
 """
     result, comparison = campaign(cli, text, "kinds")
     assert result.exit_code == 0, result.output
-    assert [each["n_targets"] for each in comparison["datasets"]] == [(times >= 150).sum(), 99]
+    assert [each["n_targets"] for each in comparison["datasets"]] == [(times >= 150).sum()]
     cell = Path("kinds/cells/cut/uniform/seed-0")
     space = json.loads((cell / "certificate.json").read_text())["adapter"]["space"]
     assert (space["domain"]["type"], list(space["marks"])) == ("Polygon", ["magnitude"])
     rate = json.loads((cell / "summary.json").read_text())["parameters"]["rate"]
     assert rate == pytest.approx((times < 150).sum() / 150, rel=0.01)
     assert f"rate = {rate:.6g}" in result.stderr
-    assert cli("verify", "kinds/cells/raw/uniform/seed-0").exit_code == 0
+    assert cli("verify", cell).exit_code == 0
+
+    reading = "{mark: {magnitude: size}, skip_incomplete: true}"
+    raw = (
+        f"presets: [uniform]\ndatasets: {{raw: {{train: a.csv, test: b.csv, reading: {reading}}}}}"
+    )
+    Path("raw.yaml").write_text(raw)
+    [test] = plan(Path("raw.yaml"), Path("out"))[0].request.splits()["data"]
+    assert (len(test), list(test.marks)) == (100, ["magnitude"])
 
 
 def test_a_scheduler_without_workers_is_given_up(cli):

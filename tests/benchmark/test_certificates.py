@@ -78,7 +78,7 @@ def test_an_edit_breaks_the_digest_and_a_new_layout_does_not(cli, records, tmp_p
         (lambda r: entry(r).update(outcome="not_applicable"), True, "but it applies"),
         (lambda r: entry(r).update(outcome="pass", details={}), True, "past the tolerance"),
         (lambda r: entry(r, "pit-is-uniform").update(outcome="pass"), True, "p-value"),
-        (lambda r: r["adapter"]["capabilities"].append("next_draws"), True, "but it applies"),
+        (lambda r: r["adapter"]["capabilities"].append("draws"), True, "but it applies"),
         (lambda r: r.pop("adapter"), False, "'adapter' is a required property"),
     ],
 )
@@ -126,11 +126,11 @@ def test_a_certificate_of_a_later_release_asks_for_an_upgrade(cli, records, tmp_
 
 def test_a_result_of_a_later_release_asks_for_an_upgrade(project, tmp_path):
     result = evaluate("models.py:Right", "test.jsonl", out=tmp_path, sections="nll")
-    later = {key: result.summary[key] for key in ("format", "provenance")} | {"format_version": 2}
+    later = {key: result.summary[key] for key in ("format", "provenance")} | {"format_version": 99}
     (tmp_path / "summary.json").write_text(json.dumps(later))
     [finding] = validate(tmp_path).findings
     assert (finding.code, "Upgrade" in finding.advice) == ("newer-format", True)
-    assert "format version is 2" in compare(tmp_path).left_out[0].reason
+    assert "format version is 99" in compare(tmp_path).left_out[0].reason
 
 
 def test_nothing_that_is_written_names_the_home(cli, project, tmp_path, monkeypatch):

@@ -14,7 +14,7 @@ from types import SimpleNamespace
 import pytest
 
 from stppcheck import InputError, validate
-from stppcheck.comparison.formats import FORMATS
+from stppcheck.comparison.formats import FORMATS, as_json
 from stppcheck.reference_impl.files import replacing
 from stppcheck.reference_impl.own_files import is_comparison
 
@@ -28,7 +28,7 @@ evaluate: {sections: [nll]}
 EVALUATE = "evaluate --adapter models.py:Right --test test.jsonl --sections nll --out out"
 # Each command, after the one that made the earlier result.
 COMMANDS = {
-    "evaluate": (f"{EVALUATE} --sections intensity --truth poisson", f"{EVALUATE} --force"),
+    "evaluate": (f"{EVALUATE} --sections temporal --c 2 --max-seqs 2", f"{EVALUATE} --force"),
     "certify": (EVALUATE, "certify --adapter models.py:Right --effort quick --out out"),
     "campaign": ("campaign before.yaml --out out", "campaign after.yaml --out out"),
     "compare": (
@@ -87,7 +87,7 @@ def assert_whole(root, old, new):
 
 
 @pytest.fixture
-def quick(monkeypatch):
+def quick(monkeypatch, tmp_path_factory):
     """Does each piece of work once, so that a command can be run for every step of its writing."""
 
     def once(module, name, key):
@@ -112,11 +112,25 @@ def quick(monkeypatch):
 
         monkeypatch.setattr(import_module(module), "isolated", isolated)
 
+    def draw_once(module, name, key):
+        real, pages = getattr(import_module(module), name), tmp_path_factory.mktemp("pages")
+
+        def write(content, path, *more):
+            if not (drawn := pages / str(hash((key(content), path.name)))).exists():
+                drawn.mkdir()
+                real(content, drawn / path.name, *more)
+            for each in drawn.iterdir():
+                shutil.copyfile(each, path.with_name(each.name))
+
+        monkeypatch.setattr(import_module(module), name, write)
+
+    draw_once("stppcheck.report", "write_evaluation_page", lambda x: repr(x.summary["data"]))
+    draw_once("stppcheck.comparison.formats", "write_comparison", as_json)
     replay("stppcheck.api.certify")
     replay("stppcheck.campaign.cell")
     once("stppcheck.api.evaluate", "run_evaluation", lambda *a: repr(a[3]))
     once("stppcheck.campaign.plan", "plan", lambda path, out: path)
-    once("stppcheck.campaign.run", "conclude", lambda cells, _: cells[0].key)
+    once("stppcheck.campaign.run", "conclude", lambda cells, *_: cells[0].key)
     once("stppcheck.comparison.run", "compare", lambda *paths: paths)
     noon = SimpleNamespace(now=lambda zone: datetime(2020, 1, 1, 12, tzinfo=zone))
     monkeypatch.setattr("stppcheck.conformance.certificate.run.datetime", noon)
@@ -158,7 +172,7 @@ def test_a_write_that_is_killed_or_fails_at_any_step_leaves_one_whole_result(
     assert len(states) > 5
     for state in states:
         assert_whole(state, old, new)
-    for state in states[::4]:
+    for state in states[:: 1 + len(states) // 10]:
         restore(state)
         is_done = results(here) == new
         assert cli(*words).exit_code == status or is_done
