@@ -16,7 +16,6 @@ from math import inf
 from pathlib import Path
 from typing import Any
 
-import stppcheck
 from stppcheck.reference_impl.user_code import attribute
 from stppcheck.spec.contract import METHODS
 
@@ -150,7 +149,7 @@ def _is_local(path: Path) -> bool:
 
 @cache
 def _not_local() -> list[Path]:
-    kit = Path(stppcheck.__file__).parent
+    kit = Path(__file__).parents[1]
     # In a clone, the kit's four other folders are links.
     folders = [kit, *kit.iterdir(), *map(Path, (sysconfig.get_path("stdlib"), *_SYSTEM))]
     return [each.resolve() for each in folders if each.is_dir()]
