@@ -134,7 +134,7 @@ def test_windows_are_ranked_with_their_first_events_and_quiet_ends(tmp_path):
             spans = np.array([each.window[1] - each.window[0] for each in sequences])
             return np.array(list(map(len, sequences))) * np.log(self.rate) - self.rate * spans
 
-    test = [{"times": each["times"], "t0": 0, "t1": 100} for each in TEST]
+    test = [{"times": each["times"][: 40 - k], "t0": 0, "t1": 100} for k, each in enumerate(TEST)]
     test.append({"times": [], "t0": 0, "t1": 100})
     for name, rate in {"busy": 1.0, "quiet": 0.35}.items():
         write_result(tmp_path, Window(name, rate), test, sections="nll,window")
@@ -142,8 +142,8 @@ def test_windows_are_ranked_with_their_first_events_and_quiet_ends(tmp_path):
     [table] = tables(found, "window_nll")
     assert ranks(found, "nll") == [{"busy": 1, "quiet": 2}]
     assert [(cell.preset, cell.mean) for cell in table.cells] == [
-        ("quiet", pytest.approx(0.35 * 700 / 240 - np.log(0.35))),
-        ("busy", pytest.approx(700 / 240)),
+        ("quiet", pytest.approx(0.35 * 700 / 225 - np.log(0.35))),
+        ("busy", pytest.approx(700 / 225)),
     ]
-    assert (table.targets.n, table.targets.share) == (240, 1)
+    assert (table.targets.n, table.targets.share) == (225, 1)
     assert table.differences[0].resolved

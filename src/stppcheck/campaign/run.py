@@ -12,7 +12,7 @@ from typing import Any
 
 from stppcheck.campaign.cell import Cell, Outcome, run_cell
 from stppcheck.comparison.outcome import Comparison, LeftOut
-from stppcheck.comparison.run import compare
+from stppcheck.comparison.run import BASELINE, compare
 from stppcheck.reference_impl.text import shareable
 from stppcheck.spec.errors import InputError
 
@@ -103,6 +103,8 @@ def conclude(
 ) -> Comparison:
     """Ranks the evaluated cells. A preset with a void or uncertified seed is only listed."""
     datasets, left_out, notes = [], [], []
+    usual = (cell.request.name for cell in cells if cell.request.adapter == BASELINE)
+    baseline = baseline or next(usual, None)
     for name in dict.fromkeys(cell.dataset for cell in cells):
         own = [(cell, outcomes[cell.folder]) for cell in cells if cell.dataset == name]
         barred = {

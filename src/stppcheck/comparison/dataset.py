@@ -1,6 +1,6 @@
 """The tables of one data set: who meets whom, and on which targets."""
 
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 
 from stppcheck.comparison.likelihoods import likelihood_table
@@ -15,7 +15,7 @@ _FORECAST = ("forecast", "dimension")
 
 
 def dataset(
-    name: str, results: Sequence[Result], offered: Sequence[Score], baselines: Collection[str]
+    name: str, results: Sequence[Result], offered: Sequence[Score], baseline: str
 ) -> tuple[DataSet, list[str]]:
     """The tables of these results' scores, and notes on the presets that have their own."""
     found: list[tuple[int, bool, Ranking]] = []
@@ -30,7 +30,7 @@ def dataset(
                 if (first == main if each.refusal else firsts[each.result.preset] <= first)
             ]
             new = {preset for preset in firsts if firsts[preset] == first}
-            for entry, table in _tables(present, first, baselines):
+            for entry, table in _tables(present, first, baseline):
                 if isinstance(table, LikelihoodTable):
                     likelihoods.append(table)
                 elif first == main or any(cell.preset in new for cell in table.cells):
@@ -111,7 +111,7 @@ def _first_targets(pool: Sequence[Score]) -> dict[str, int]:
 
 
 def _tables(
-    present: Sequence[Score], first: int, baselines: Collection[str]
+    present: Sequence[Score], first: int, baseline: str
 ) -> Iterator[tuple[int, Ranking | LikelihoodTable]]:
     """A pool's tables on the targets from index `first` on, each with the number of its entry."""
     if not present:
@@ -130,4 +130,4 @@ def _tables(
         conditions = {k: v for k, v in present[0].conditions.items() if k not in _FORECAST}
         runs = {(each.result.preset, each.result.run): each.result for each in present}
         seeds = grouped(runs.values(), lambda each: each.preset)
-        yield 0, likelihood_table(conditions | start, admitted, seeds, rows, baselines)
+        yield 0, likelihood_table(conditions | start, admitted, seeds, rows, baseline)

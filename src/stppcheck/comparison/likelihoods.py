@@ -1,7 +1,7 @@
 """The table that papers print: each part's log-likelihood, and the gain over a baseline."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -17,7 +17,7 @@ def likelihood_table(
     values: Mapping[str, Mapping[str, Value]],
     seeds: Mapping[str, Sequence[Result]],
     sample: Sample,
-    baselines: Collection[str],
+    wanted_baseline: str,
 ) -> LikelihoodTable:
     """`values` are NLLs that may be ranked, by preset and then by metric."""
     rows = {
@@ -30,7 +30,7 @@ def likelihood_table(
         )
         for preset, own in values.items()
     }
-    baseline = next((each for each in baselines if each in rows), None)
+    baseline = wanted_baseline if wanted_baseline in rows else None
     for preset, row in rows.items():
         if baseline and preset != baseline and (shared := shared_terms(row, rows[baseline])):
             forecast, own, others = shared

@@ -16,6 +16,8 @@ from stppcheck.reference_impl.text import without_home
 from stppcheck.spec.documents import document
 from stppcheck.spec.errors import InputError, unknown
 
+BASELINE: str = document("comparison.yaml")["baseline"]
+
 
 def compare(
     *paths: str | PathLike[str],
@@ -48,7 +50,7 @@ def compare(
         group, repeats = with_runs(group)
         group = with_bars(group, certified_only)
         offered = [score for each in group for score in scores(each, from_index, certified_only)]
-        found, own_tables = dataset(name, group, offered, _baselines(group, baseline))
+        found, own_tables = dataset(name, group, offered, baseline or BASELINE)
         datasets.append(found)
         notes += [*own_tables, *repeats, *(f"{name}: {each}" for each in _doubts(group))]
         scored = {each.result.folder for each in offered}
@@ -70,13 +72,6 @@ def compare(
         notes.append("results on other data or other target rows are not ranked with each other")
     left_out = [LeftOut(without_home(each.what), each.reason) for each in left_out]
     return Comparison(datasets, left_out, list(map(without_home, notes)))
-
-
-def _baselines(group: Sequence[Result], named: str | None) -> list[str]:
-    """The presets that may serve, the first choice first. A campaign may rename the default."""
-    default = document("comparison.yaml")["baseline"]
-    aliases = [each.preset for each in group if each.origin.get("name") == default]
-    return [named] if named else [default, *aliases]
 
 
 def _by_data(results: Sequence[Result]) -> list[list[Result]]:
