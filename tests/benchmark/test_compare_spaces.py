@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from compared_results import ranks, tables, write_result
 
-from stppcheck import compare
+from stppcheck import compare, paired_comparison
+from stppcheck.reference_impl.seeds import derive_rng
 
 rng = np.random.default_rng(0)
 TEST = [
@@ -146,4 +147,8 @@ def test_windows_are_ranked_with_their_first_events_and_quiet_ends(tmp_path):
         ("busy", pytest.approx(700 / 225)),
     ]
     assert (table.targets.n, table.targets.share) == (225, 1)
-    assert table.differences[0].resolved
+    counts = np.array([len(each["times"]) for each in test])
+    gaps = (65 + counts * np.log(0.35)) / counts.mean()
+    alone = paired_comparison(gaps, np.zeros(7), np.arange(7), derive_rng(0, "window_nll"))
+    [gap] = table.differences
+    assert (gap.low, gap.high) == pytest.approx((alone.low, alone.high))
