@@ -16,7 +16,7 @@ from math import inf
 from pathlib import Path
 from typing import Any
 
-from stppcheck.reference_impl.user_code import attribute
+from stppcheck.reference_impl.user_code import KIT_FOLDERS, attribute
 from stppcheck.spec.contract import METHODS
 
 _SYSTEM = ("/proc", "/sys", "/dev", "/etc", "/usr/share", "/usr/lib")
@@ -149,9 +149,7 @@ def _is_local(path: Path) -> bool:
 
 @cache
 def _not_local() -> list[Path]:
-    kit = Path(__file__).parents[1]
-    # In a clone, the kit's four other folders are links.
-    folders = [kit, *kit.iterdir(), *map(Path, (sysconfig.get_path("stdlib"), *_SYSTEM))]
+    folders = [*KIT_FOLDERS, *map(Path, (sysconfig.get_path("stdlib"), *_SYSTEM))]
     return [each.resolve() for each in folders if each.is_dir()]
 
 

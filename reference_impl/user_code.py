@@ -3,6 +3,7 @@
 import sysconfig
 import traceback
 from collections.abc import Callable
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,9 @@ import numpy as np
 from stppcheck.spec.contract import Contexts, EventSequence
 from stppcheck.spec.errors import AdapterError
 
-_KIT = Path(__file__).parents[1]
+# In a clone the four layers lie outside the package's folder, beside files that are not the kit's.
+_LAYERS = ("spec", "reference_impl", "adapters", "conformance")
+KIT_FOLDERS = [Path(str(files("stppcheck"))), *(Path(__file__).parents[1] / x for x in _LAYERS)]
 
 
 def call_adapter(what: str, function: Callable[..., Any], *arguments: Any) -> Any:
@@ -38,7 +41,8 @@ def _users_frame(error: BaseException) -> list[traceback.FrameSummary]:
     own, installed = [], []
     for frame in traceback.extract_tb(error.__traceback__):
         path = Path(frame.filename)
-        if path.is_relative_to(_KIT) or not frame.line or frame.filename.startswith("<frozen"):
+        is_ours = any(map(path.is_relative_to, KIT_FOLDERS))
+        if is_ours or not frame.line or frame.filename.startswith("<frozen"):
             continue
         if {"site-packages", "dist-packages"} & set(path.parts):
             installed.append(frame)

@@ -4,6 +4,7 @@ Names load on first use, because pytest imports this package in every run.
 """
 
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -20,6 +21,10 @@ if TYPE_CHECKING:
     from stppcheck.reference_impl.scoring import rank_pit as rank_pit
     from stppcheck.spec.errors import AdapterError as AdapterError
     from stppcheck.spec.errors import InputError as InputError
+
+# A wheel holds the four layers inside this package. In a clone they lie beside src/.
+if not Path(__file__).with_name("spec").is_dir():
+    __path__.append(str(Path(__file__).parents[2]))
 
 _HOMES = {
     "check": "api.check",

@@ -12,7 +12,9 @@ from pathlib import Path
 
 import pytest
 
-_SUITE = Path(__file__).parent / "conformance"
+import stppcheck
+
+_SUITE = Path(stppcheck.__path__[-1]) / "conformance"
 _PACKAGE = "stppcheck.conformance"
 
 

@@ -11,13 +11,21 @@ from xml.etree import ElementTree
 
 import pytest
 
-import stppcheck
+from stppcheck.reference_impl.user_code import KIT_FOLDERS
 
 OWN_OPTIONS = """
     def pytest_addoption(parser):
         for flag in ("--adapter", "--seed", "--suite"):
             parser.addoption(flag)
 """
+
+
+def install(site):
+    """A copy of the kit, laid out as the wheel is."""
+    package, *layers = KIT_FOLDERS
+    shutil.copytree(package, site / "stppcheck")
+    for each in layers:
+        shutil.copytree(each, site / "stppcheck" / each.name, dirs_exist_ok=True)
 
 
 def run(line, **variables):
@@ -71,7 +79,7 @@ def test_a_run_that_only_skips_is_no_success(write, sound, source, phrase):
         ("conformance", 4, "say what to check"),
         ("conformance --adapter hawks", 4, "Did you mean hawkes"),
         ("conformance --help", 0, "--effort"),
-        ("conformance/test_mass.py --adapter poisson --collect-only -q", 0, "4 tests collected"),
+        ("conformance/test_mass.py --adapter poisson --collect-only -q", 0, "5 tests collected"),
     ],
 )
 def test_the_command_answers(write, line, expected, phrase):
@@ -82,7 +90,7 @@ def test_the_command_answers(write, line, expected, phrase):
 def test_a_projects_settings_do_not_reach_the_suite(write, sound):
     """The kit is installed inside the project, as it is with a virtual environment there."""
     site = Path(".venv/site-packages").resolve()
-    shutil.copytree(Path(stppcheck.__file__).parent, site / "stppcheck")
+    install(site)
     write("mine.py", "import warnings; warnings.warn('old weights')", sound)
     write("conftest.py", OWN_OPTIONS)
     write(
@@ -136,7 +144,7 @@ def test_other_runs_are_left_alone(write, folder, line):
 
 def test_a_working_copy_is_checked_and_not_the_installed_library(write, sound):
     site = Path("site-packages").resolve()
-    shutil.copytree(Path(stppcheck.__file__).parent, site / "stppcheck")
+    install(site)
     write("site-packages/library.py", sound)
     write("checkout/library.py", "raise RuntimeError('the working copy')")
     write("mine.py", "from library import Mine as adapter")
