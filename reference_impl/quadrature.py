@@ -48,7 +48,7 @@ class Antiderivative:
     def inverse(self, areas: Floats) -> Floats:
         """Where (R, G) a non-negative integrand's integral reaches `areas`; +inf if never.
 
-        By bisection, which suits thousands of values. `evaluation/inversion.py` is for millions.
+        By bisection, which suits thousands of values. `law/inversion.py` is for millions.
         """
         panel = _locate(self.totals, areas)
         rest, z = areas - self.totals[:, :-1].take(panel), np.zeros(areas.shape)

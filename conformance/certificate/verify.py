@@ -12,6 +12,7 @@ from stppcheck.conformance.certificate.record import (
     conclusion,
     digest,
 )
+from stppcheck.conformance.validation.folder import File, Folder, Outcomes
 from stppcheck.conformance.validation.readers import Unreadable, read_json
 from stppcheck.conformance.validation.schemas import schema_errors, too_new
 from stppcheck.spec import documents
@@ -38,6 +39,12 @@ def read(path: Path) -> tuple[Any, list[str]]:
     if later:
         return record, [f"{later}. Upgrade stppcheck to verify it."]
     return record, broken or _defects(record)
+
+
+def as_findings(file: File, folder: Folder) -> Outcomes:
+    """For `stppcheck validate`."""
+    for defect in read(file.path)[1]:
+        yield file.finding("records-disagree", (), defect, involves=["certificate"])
 
 
 def _defects(record: Record) -> list[str]:

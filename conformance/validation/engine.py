@@ -115,13 +115,17 @@ def _check_folder(folder: Folder) -> Outcomes:
             yield from check_identities(file, folder)
 
 
+def check_named(name: str) -> Any:
+    return resolve_name(name if name.startswith("stppcheck.") else f"{_CHECKS}.{name}")
+
+
 def check_identities(file: File, folder: Folder) -> Outcomes:
     """Runs each identity of the file's format whose needs the folder meets."""
     for identity in file.format.identities:
         if "test" in identity.needs and not folder.test:
             yield file.unchecked("that it was computed on your test data; give --test")
         elif all(need == "test" or folder.get(need) for need in identity.needs):
-            check = resolve_name(f"{_CHECKS}.{identity.check}")
+            check = check_named(identity.check)
             try:
                 yield from check(file, folder, **identity.parameters)
             except _PROVOKED as error:

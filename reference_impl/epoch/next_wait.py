@@ -15,7 +15,7 @@ from stppcheck.reference_impl.epoch.isolation import with_gradients
 from stppcheck.reference_impl.epoch.keys import seed_of
 from stppcheck.reference_impl.epoch.law import materialise
 from stppcheck.reference_impl.epoch.requirements import PredictionRequirements
-from stppcheck.reference_impl.law.forecast import Sampler, block_size
+from stppcheck.reference_impl.law.forecast import block_size
 from stppcheck.reference_impl.law.grids import gauss_rule
 from stppcheck.reference_impl.law.law import Law, checked
 from stppcheck.reference_impl.law.table import CompensatorTable
@@ -58,10 +58,9 @@ class NextWaitPredictor:
         if not len(contexts):
             return None
         with with_gradients():
-            needed = ["wait_sampler"] + [
-                "ground",
-                "compensator",
-            ] * requirements.fields.log_likelihood
+            needed = ["wait_sampler"]
+            if requirements.fields.log_likelihood:
+                needed += ["ground", "compensator"]
             if reason := law.lacking(Needs.parse([needed])):
                 raise InputError(f"for this suite, the adapter {reason}")
             return self._rows(law, contexts, requirements, key)
@@ -81,7 +80,7 @@ class NextWaitPredictor:
 
 @dataclass(frozen=True, eq=False)
 class _WaitLaw:
-    """Summaries come from the hazard where there is one, and otherwise from draws."""
+    """Summaries come from the compensator where there is one, and otherwise from draws."""
 
     law: Law
     contexts: Contexts
@@ -116,7 +115,7 @@ class _WaitLaw:
     def sample(self, count: int, rng: Generator) -> Floats:
         if not self.law.has("own_sampler"):
             return self._quantiles(rng.random((len(self.contexts), count)))
-        waits = Sampler(self.law).sample_next(self.contexts, count, rng)[0]
+        waits = self.law.own_draws(self.contexts, count, rng)[0]
         if not (waits >= 0).all():
             raise AdapterError(f"the adapter drew a wait of {waits.min()}")
         return self._censored(waits)

@@ -113,8 +113,7 @@ def ratio_of_sums(numerators: Floats, denominators: Floats) -> float:
 def ks(pit: Floats) -> dict[str, float]:
     pit = kept(pit)
     distance = ks_distance(pit)
-    p_value = ks_p_value(distance, len(pit)) if len(pit) else np.nan
-    return {"ks": distance, "p_value": p_value, "n": len(pit)}
+    return {"ks": distance, "p_value": ks_p_value(distance, len(pit)), "n": len(pit)}
 
 
 def ks_with_critical_value(pit: Floats) -> dict[str, float]:

@@ -19,7 +19,7 @@ from stppcheck.reference_impl.law import likelihood
 from stppcheck.reference_impl.law.law import SIZES, Law, checked
 from stppcheck.reference_impl.law.queries import calls_of
 from stppcheck.reference_impl.preset import closed
-from stppcheck.spec.contract import Contexts, EventSequence, Floats, Ints
+from stppcheck.spec.contract import Bools, Contexts, EventSequence, Floats, Ints
 
 
 def lacking(law: Law) -> str | None:
@@ -50,10 +50,10 @@ def section(law: Law, rows: Columns) -> dict[str, Any]:
     anchor = max(data, key=len)[:1]
     some = np.flatnonzero(lengths == 0)
     if len(some):
-        after[some] = _quiet(opening, opened([data[k] for k in some], anchor), end[some])
+        after[some] = _quiet(opening, opened([data[k] for k in some.tolist()], anchor), end[some])
     some = np.flatnonzero((lengths > 0) & (history == 0))
     if len(some):
-        scores = likelihood.own_scores(opening, opened([data[k] for k in some], anchor))
+        scores = likelihood.own_scores(opening, opened([data[k] for k in some.tolist()], anchor))
         first[some] = -checked("window_log_prob", scores)
 
     columns = {
@@ -70,13 +70,14 @@ def section(law: Law, rows: Columns) -> dict[str, Any]:
 def window_nll(windows: Columns, rows: Columns) -> Floats:
     """Each window's, from its own pieces and from the `rows` of the targets."""
 
-    def total(values: Floats) -> Floats:
+    def total(values: Floats | Bools) -> Floats:
         return np.asarray(np.bincount(rows["seq"], values, len(windows["seq"])), np.float64)
 
     # The rows after an impossible event may be lost, and change nothing.
     targets = np.where(total(np.isposinf(rows["nll_v1"])) > 0, np.inf, total(rows["nll_v1"]))
     with np.errstate(invalid="ignore"):
-        return windows["first_event"] + targets - windows["quiet_before"] + windows["quiet_after"]
+        quiet = windows["quiet_after"] - windows["quiet_before"]
+        return np.asarray(windows["first_event"] + targets + quiet)
 
 
 def own_nll(law: Law) -> tuple[Floats, Floats]:

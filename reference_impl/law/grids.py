@@ -42,7 +42,7 @@ def cell_rule(space: Space, box: Box, side: int) -> tuple[Floats, Floats]:
         import shapely
 
         half = np.diff(box)[:, 0] / side / 2
-        cells = shapely.box(*(points - half).T, *(points + half).T)
+        cells = np.asarray(shapely.box(*(points - half).T, *(points + half).T))
         crossed = np.flatnonzero(shapely.overlaps(space.polygon, cells))
         parts = shapely.intersection(space.polygon, cells[crossed])
         points[crossed] = shapely.get_coordinates(shapely.point_on_surface(parts))

@@ -7,6 +7,9 @@
   encoding: json
   marks: [verdict, requirements, digest]
   schema: certificate.json
+  identities:
+    - statement: Its digest matches, and its verdict follows from its outcomes.
+      check: stppcheck.conformance.certificate.verify:as_findings
 
 - id: campaign
   title: Campaign

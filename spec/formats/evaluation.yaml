@@ -69,7 +69,7 @@
       needs: [per-context]
       parameters: &grid {grid_error: 0.01}
     - statement: The NLL is the one that a `run_result.json` in the same folder reports.
-      check: evaluation:training_record
+      check: seahorse.evaluation:training_record
       needs: [run-result]
     - statement: No deprecated metric is reported.
       check: evaluation:deprecated
@@ -157,22 +157,22 @@
   schema: calibration-summary.json
   identities:
     - statement: The run scored every target, caught no exception, and kept its rows.
-      check: calibration:finished
+      check: seahorse.calibration:finished
     - statement: Settings and hashes that are recorded twice are equal.
-      check: calibration:settings
+      check: seahorse.calibration:settings
     - statement: >-
         The targets are in order; PIT = 1 − exp(−ΔΛ); 0 ≤ CRPS ≤ c; the quantiles are in order; the
         grid of waits is the one that the settings give.
-      check: calibration:rows
+      check: seahorse.calibration:rows
       needs: [per-target]
     - statement: The rows are the targets of the test data, with its waits.
-      check: calibration:data
+      check: seahorse.calibration:data
       needs: [per-target, test]
     - statement: Every value of `all_targets`, and of its copy at the top level, follows from the rows.
-      check: calibration:summary
+      check: seahorse.calibration:summary
       needs: [per-target]
     - statement: The stored consistency checks are within the tolerances `routes` and `compensator`.
-      check: calibration:routes
+      check: seahorse.calibration:routes
       needs: [per-target]
       parameters: *grid
 
@@ -214,4 +214,4 @@
   encoding: npz
   identities:
     - statement: No checkpoint of a calibration is left behind.
-      check: calibration:left_behind
+      check: seahorse.calibration:left_behind

@@ -13,7 +13,7 @@
     - statement: The manifest lists exactly these metrics, and every file that belongs to them is here.
       check: metrics:listed
     - statement: The draws and the index hold each target once and in order, in the numbers recorded.
-      check: draws:index
+      check: seahorse.draws:index
       needs: [context-index]
     - statement: The numbers of sequences and events, and the observed events, are the test data's.
       check: metrics:data
@@ -21,7 +21,7 @@
     - statement: >-
         Every score that is a function of the stored draws follows from them. Seahorse's energy score
         pairs the draws at random, so it must lie within `standard_errors` of another pairing's.
-      check: draws:scores
+      check: seahorse.draws:scores
       needs: [predictive-samples]
       parameters:
         pit_margin: 1.0e-6
@@ -49,7 +49,7 @@
           spatial_count_chi2: chi2
           temporal_count_chi2: chi2
     - statement: The scores by sequence, and their means and spreads, follow from the rows.
-      check: metrics:by_sequence
+      check: seahorse.scores:by_sequence
       needs: [next-event-summary, context-index]
     - statement: The NLL is in raw units, and is called exact only if the model's is.
       check: metrics:nll_label

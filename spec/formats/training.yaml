@@ -7,18 +7,18 @@
   schema: run-result.json
   identities:
     - statement: Contexts = scored + missing, and the temporal and spatial NLLs add up to the joint one.
-      check: training:sums
+      check: seahorse.training:sums
     - statement: >-
         NLL_raw = NLL_normalised + log(σ_t σ_x σ_y), and `test_nll` is in the units that its label
         says. It skips first events and the training route may not, which can move it by
         `first_events` nats. So it counts as unconverted, or as converted with a minus, when it is
         within `share` of the log Jacobian of that value.
-      check: training:units
+      check: seahorse.training:units
       parameters: {share: 0.1, first_events: 0.2}
     - statement: An approximate NLL is not labelled exact, and the test NLL is a number.
-      check: training:headline
+      check: seahorse.training:headline
     - statement: The number of contexts is the number of targets in the test data.
-      check: training:data
+      check: seahorse.training:data
       needs: [test]
 
 - id: resolved-config
@@ -37,19 +37,19 @@
   schema: bench-results.json
   identities:
     - statement: There is one run for each preset, data set and seed that the bench set out to fit.
-      check: bench:cells
+      check: seahorse.bench:cells
     - statement: Each run meets the schema and the identities of `run_result.json`.
-      check: bench:runs
+      check: seahorse.bench:runs
     - statement: The index repeats each run's fields.
-      check: bench:index
+      check: seahorse.bench:index
       needs: [bench-cell-index]
     - statement: >-
         A table's cell is the mean and sample standard deviation over seeds, to the digits shown.
         The table of exact NLLs holds the exact, raw runs and no others.
-      check: bench:tables
+      check: seahorse.bench:tables
       parameters: {decimals: 4}
     - statement: The two copies of the data manifest are equal, and the test data's hash is in it.
-      check: bench:data
+      check: seahorse.bench:data
       needs: [bench-data-manifest]
 
 - id: bench-cell-index

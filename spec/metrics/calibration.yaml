@@ -1,5 +1,5 @@
-# Scores of the next event's law. F(τ) = 1 − exp(−Λ(τ)) is the law of the wait, Λ the cumulative
-# hazard, y the observed wait and c the threshold.
+# Scores of the next event's law. F(τ) = 1 − exp(−Λ(τ)) is the law of the wait, Λ the
+# compensator, y the observed wait and c the threshold.
 
 - id: threshold
   title: The threshold c
@@ -66,7 +66,7 @@
   units: probability
   direction: none
   target_set: *both
-  estimator: From the tabulated hazard.
+  estimator: From the tabulated compensator.
   needs: [[compensator]]
   section: temporal
   comparable_when: [data, units, targets, threshold]
@@ -81,7 +81,7 @@
   units: raw time, and shares
   direction: nominal
   target_set: The common set.
-  estimator: Inversion of the tabulated hazard, with no sampling.
+  estimator: Inversion of the tabulated compensator, with no sampling.
   needs: [[compensator]]
   section: calibration
   comparable_when: [data, units, targets, threshold]

@@ -1,20 +1,21 @@
 # Likelihood scores. Context k is the history up to event k, its target is event k + 1, and the
-# wait is y = t_{k+1} − t_k. A target is defined from index min_history on.
+# wait is y = t_{k+1} − t_k. Events before t0 are no targets, and a target is defined from index
+# min_history on.
 
 - id: nll
   title: Negative log-likelihood
   definition: >-
     The mean over targets of −log λ(t_{k+1}, s_{k+1} | H_k) + ΔΛ, where ΔΛ is the integral of the
-    intensity over the wait and over the model's domain. Reported as nll_common_mean, and over all
-    defined targets as nll_defined_mean.
+    intensity over the wait and over the model's domain. Reported as nll_defined_mean, and over
+    the common set as nll_common_mean.
   units: nats per event, in raw data units
   direction: lower
   target_set: >-
-    The common set: targets of index 20 or more, so that every model is scored on the same events.
-    It starts at min_history for a model that needs more.
+    Every defined target. The common set is those of index 20 or more, or from min_history for a
+    model that needs more.
   estimator: >-
     One of four kinds: exact (closed form), exact_ode (to a solver's tolerance),
-    numerical_quadrature, or framework_approx. It is assembled from the cumulative hazard and the
+    numerical_quadrature, or framework_approx. It is assembled from the compensator and the
     intensity where the adapter has both, and is then checked against log_prob on the first
     sequences. Otherwise it is −log_prob.
   needs: [[likelihood]]
@@ -164,12 +165,12 @@
   title: Sample-KDE negative log-likelihood
   definition: >-
     −log(q f(log y, s) / y), where f is the Gaussian kernel density of the n finite draws of
-    (log τ, s), with n^(−2/7) times their sample covariance as its kernel (Scott's rule), and q is
-    their share of the valid draws.
+    (log τ, s), with n^(−2/(d + 4)) times their sample covariance as its kernel (Scott's rule in d
+    dimensions), and q is their share of the valid draws.
   units: *nats
   direction: lower
   target_set: >-
-    The sampled targets. A row whose finite draws do not span three dimensions is lost, and counted.
+    The sampled targets. A row whose finite draws do not span them is lost, and counted.
   estimator: >-
     framework_approx: it depends on K, and is neither a likelihood nor a bound on one. The samples
     section reports it for models that have no exact likelihood.

@@ -1,5 +1,5 @@
 # Scores of K draws of the next event. They come from the adapter's sampler, or else by inverting
-# its hazard and then drawing the place. A NaN wait, or one of 0 or less, is invalid: it is left
+# its compensator and then drawing the place. A NaN wait, or one of 0 or less, is invalid: it is left
 # out and counted, as is a place that is not finite. A wait of +inf is the valid forecast that no
 # event follows.
 

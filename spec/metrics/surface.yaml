@@ -9,8 +9,9 @@
   units: none
   direction: higher
   target_set: &grid >-
-    In each sequence, 50 equally spaced times strictly between event min_history − 1 and the last
-    event; the centres of 32 × 32 cells of the truth's box, or else of the box around the test data.
+    In each sequence, 50 equally spaced times strictly between the event before its first defined
+    target and its last event; the centres of 32 cells a side (10 in three dimensions) of
+    the truth's box, or else of the box around the test data.
   estimator: A slice in which either surface is flat has no correlation. It is lost, and counted.
   needs: &needs [[places, surface]]
   section: intensity

@@ -1,8 +1,11 @@
 """The next wait of an adapter, against the exponential law."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+import stppcheck
 from stppcheck import epoch as e
 from stppcheck.adapters.loader import load_preset
 from stppcheck.reference_impl.data import unit_examples
@@ -66,3 +69,17 @@ def test_a_defective_law_needs_a_threshold():
     with pytest.raises(ValueError, match="threshold=c"):
         evaluate(Defective(), e.RootMeanSquaredError())
     assert evaluate(Defective(), e.RootMeanSquaredError(), threshold=2.0)["rmse"] < 2
+
+
+@pytest.mark.parametrize("name", ["toy-temporal", "toy-marked", "toy-covariate", "toy-window"])
+def test_any_kind_of_event_is_scored_on_the_waits_after_its_history(name):
+    preset = load_preset(name)
+    first = preset.space.unpack(preset.examples)[0][:20]
+    data = [
+        replace(first, window=(first.times[9], first.times[-1])),
+        replace(first[:0], window=(0, 1)),
+    ]
+    rows = stppcheck.evaluate(preset.adapter, data, sections="nll").per_context
+    found = evaluate(preset.adapter, e.NegativeLogLikelihood(), batches=[data])
+    assert len(rows["nll_time"]) == 11
+    assert found["nll"] == pytest.approx(rows["nll_time"].mean(), rel=1e-6)

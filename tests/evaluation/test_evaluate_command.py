@@ -74,6 +74,7 @@ def test_the_default_run_writes_every_section_and_prints_headlines(run, tmp_path
 
 
 @pytest.mark.parametrize("name", ["poisson", "rmtpp", "windowed", "quadrature", "sampler"])
+@pytest.mark.usefixtures("unaudited")
 def test_whatever_is_written_validates(tmp_path, name):
     preset = load_preset(name)
     data = [max(preset.examples, key=len)[:70], preset.examples[0][:1], preset.examples[0][:25]]
@@ -119,6 +120,7 @@ def test_unusable_draws_are_counted(tmp_path):
     assert findings(tmp_path) is None
 
 
+@pytest.mark.usefixtures("unaudited")
 def test_an_earlier_result_is_kept_unless_forced_and_is_never_mixed_with_the_new(run, tmp_path):
     out = tmp_path / "out"
     run("--profile", "full")
@@ -133,6 +135,7 @@ def test_an_earlier_result_is_kept_unless_forced_and_is_never_mixed_with_the_new
     assert left == {"summary.json", "per_context.npz", "report.html", "mine.txt", *figures}
 
 
+@pytest.mark.usefixtures("unaudited")
 def test_an_interrupted_write_or_a_crash_leaves_the_earlier_result(tmp_path, monkeypatch):
     class Crashes(Drift):
         def sample_next(self, contexts, n, rng):
@@ -178,6 +181,7 @@ def test_a_wrong_call_is_refused_with_its_cause(run, tmp_path, options, message)
     assert not list(tmp_path.glob("out/*"))
 
 
+@pytest.mark.usefixtures("unaudited")
 def test_the_folder_may_start_from_the_home_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)
@@ -185,6 +189,7 @@ def test_the_folder_may_start_from_the_home_folder(tmp_path, monkeypatch):
     assert (tmp_path / "home/result/summary.json").exists()
 
 
+@pytest.mark.usefixtures("unaudited")
 def test_a_section_brings_its_prerequisites_and_max_seqs_cuts_the_data(run, tmp_path):
     run("--sections", "nll", "samples", "--max-seqs", 1, "--threshold", 2.5)
     summary = read(tmp_path / "out" / "summary.json")
@@ -198,6 +203,7 @@ def reasons(adapter, **options):
     return {name: each.get("reason") for name, each in entries.items()}
 
 
+@pytest.mark.usefixtures("unaudited")
 def test_an_unavailable_metric_has_one_of_the_four_reasons():
     scorer = reasons(only(Drift(), "log_prob"), profile="full")
     assert [name for name in scorer if not scorer[name]] == ["test_nll", "mean_seq_nll"]
@@ -213,6 +219,7 @@ def test_an_unavailable_metric_has_one_of_the_four_reasons():
     assert (approximate["test_nll"], approximate["gt_nll_gap"]) == (None, "missing NLL capability")
 
 
+@pytest.mark.usefixtures("unaudited")
 def test_a_run_says_which_inputs_would_unlock_more():
     sections = evaluate(Drift(), DATA).summary["sections"]
     assert sections["run"] == ["nll", "rollout"]
@@ -246,6 +253,7 @@ def test_an_event_outside_the_box_makes_the_nll_infinite_and_is_named(tmp_path):
 @pytest.mark.parametrize(
     ("min_history", "defined", "notes"), [(1, 14, []), (20, 0, ["No target is defined"])]
 )
+@pytest.mark.usefixtures("unaudited")
 def test_short_sequences_are_scored_or_say_why_not(tmp_path, min_history, defined, notes):
     model, data = Drift(), drift_data([15])
     model.min_history = min_history
@@ -257,17 +265,20 @@ def test_short_sequences_are_scored_or_say_why_not(tmp_path, min_history, define
     assert findings(tmp_path) is None
 
 
+@pytest.mark.usefixtures("unaudited")
 def test_log_prob_is_checked_on_the_first_sequences_that_have_a_target(tmp_path):
     result = evaluate(Drift(), drift_data([1, 1, 4, 1, 3, 9]), out=tmp_path, sections="nll")
     assert np.isfinite(result.per_context["nll_pkg"]).sum() == 3 + 2
     assert findings(tmp_path) is None
 
 
+@pytest.mark.usefixtures("unaudited")
 def test_a_longer_warm_up_moves_the_common_set():
     summary = evaluate(Decay(min_history=25), with_waits(np.ones(30)), sections="nll").summary
     assert (summary["config"]["common_min_target"], summary["nll"]["nll_common_n"]) == (25, 6)
 
 
+@pytest.mark.usefixtures("unaudited")
 def test_the_clock_may_start_anywhere():
     preset = load_preset("hawkes")
     data = [{"times": each.times, "locations": each.locations} for each in preset.examples[:2]]
@@ -279,6 +290,7 @@ def test_the_clock_may_start_anywhere():
     assert "no --train" in "".join(base.summary["notes"])
 
 
+@pytest.mark.usefixtures("unaudited")
 def test_routes_that_disagree_are_reported():
     class Unscaled(Drift):
         def log_prob(self, sequences):

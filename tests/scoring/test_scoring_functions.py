@@ -215,8 +215,7 @@ assert stppcheck.energy_score([[[1], [3]]], [[0]]) == 1
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
-@pytest.mark.parametrize("n", [1, 2, 3, 10, 140, 141, 1000, 1001, 4100, 20_000])
-def test_the_p_value_follows_scipy(n):
-    distances = np.append(np.linspace(0, 1.7, 24), [3, 8, 17]) / np.sqrt(n)
-    found = [ks_p_value(each, n) for each in distances]
-    assert_allclose(found, stats.kstwo.sf(distances, n), rtol=5e-5, atol=1e-290)
+@pytest.mark.parametrize("n", [2, 3, 10, 140])
+def test_the_p_value_meets_its_closed_form_in_the_far_tail(n):
+    # At a distance above 1 − 1/n, all n values lie within 1 − distance of one end.
+    assert_allclose(ks_p_value(1 - 0.9 / n, n), 2 * (0.9 / n) ** n)

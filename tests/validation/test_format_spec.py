@@ -3,7 +3,6 @@
 import json
 import re
 from pathlib import Path
-from pkgutil import resolve_name
 
 import numpy as np
 import pytest
@@ -11,6 +10,7 @@ from jsonschema import Draft202012Validator
 
 from stppcheck import validate
 from stppcheck.conformance import validation
+from stppcheck.conformance.validation.engine import check_named
 from stppcheck.conformance.validation.folder import File
 from stppcheck.conformance.validation.loading import conforming
 from stppcheck.spec.documents import ROOT, document
@@ -62,7 +62,7 @@ def test_every_name_in_a_format_exists(spec):
     needs = {need for identity in spec.identities for need in identity.needs}
     assert needs.union(spec.part_of) <= {"test", *file_formats()}
     for identity in spec.identities:
-        assert callable(resolve_name(f"{validation.__name__}.checks.{identity.check}"))
+        assert callable(check_named(identity.check))
 
 
 def test_every_finding_code_is_given_somewhere():

@@ -16,7 +16,7 @@ from stppcheck import validate
 
 # Settings, times, and values whose rows are not stored. Every other number must be caught.
 NOT_RECOMPUTABLE = re.compile(
-    r"^(provenance|timings_sec|execution|data\.train|diagnostics\.quad|checks_max|norm_stats)"
+    r"^(provenance|parameters|timings_sec|execution|data\.train|diagnostics\.quad|checks_max|norm_stats)"
     r"|tau_grid_n|max_starts|rollout\.(stride|first)|box|spatial_grid_n|mean_abs_diff$"
     r"|per_sequence\.\d+\.(pooled_pearson|spearman)|^test_nll$|^\d+\.norm_stats|rel_err"
     r"|_gap\.|coverage\.curve|^(wasserstein|mmd|\w+_chi2|\w+_ripley_k)\.value|pkg_check_seqs"
@@ -162,7 +162,9 @@ def test_a_changed_table_cell_is_one_error(results):
 def test_extra_keys_and_arrays_are_allowed(results):
     for name in DOCUMENTS:
         document = json.loads((results / name).read_text())
-        containers = [document, *(each for _, each in places(document))]
+        # In these two the keys are the user's names, and no fields.
+        named = {"answers", "parameters"}
+        containers = [document, *(each for keys, each in places(document) if not named & {*keys})]
         for each in containers:
             if isinstance(each, dict) and not all(key[0].isdigit() for key in each):
                 each["remark"] = "text"

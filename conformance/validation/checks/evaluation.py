@@ -134,20 +134,6 @@ def nll_label(summary: File, folder: Folder) -> Outcomes:
         yield from summary.expect(places[1], kinds[places[0]], message, involves=["kind"])
 
 
-def training_record(summary: File, folder: Folder) -> Outcomes:
-    mean, run = summary.at("nll", "nll_defined_mean"), folder["run-result"]
-    if mean is None or is_ours(summary):
-        return
-    if run.at("test_nll_scored_contexts") != summary.at("nll", "nll_defined_n"):
-        yield summary.unchecked("the NLL against run_result.json, which scored other targets")
-    elif run.at("nll_report_space") == "raw" or summary.at("adapter", "family") == "nll_only":
-        within = tolerance("routes", summary.at("adapter", "nll_kind"), "float32")
-        message = "is not the evaluation's `nll_defined_mean`"
-        yield from run.expect(
-            ("test_nll",), mean, message, involves=["nll_v1", f"{run.root} nll"], within=within
-        )
-
-
 def deprecated(summary: File, folder: Folder) -> Outcomes:
     for name in summary.content.get("nll", ()):
         if name in metrics() and (successor := metrics()[name].successor):

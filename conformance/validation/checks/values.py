@@ -6,8 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from stppcheck.conformance.validation.agreement import is_finite
 from stppcheck.conformance.validation.checks.contexts import target_ranges
+from stppcheck.conformance.validation.checks.seahorse.evaluation import (
+    nll_section,
+    training_quadrature,
+)
 from stppcheck.conformance.validation.checks.sections import (
     as_one_if_many,
     is_ours,
@@ -18,15 +21,8 @@ from stppcheck.conformance.validation.checks.sections import (
 from stppcheck.conformance.validation.findings import Finding
 from stppcheck.conformance.validation.folder import File, Folder, Outcomes
 from stppcheck.reference_impl.evaluation.summaries import (
-    Columns,
-    average,
-    difference,
-    ks,
-    quantile,
-    row_set,
     summarise,
 )
-from stppcheck.reference_impl.scoring import time_rescaling_pit
 
 
 def context_sections(summary: File, folder: Folder) -> Outcomes:
@@ -40,11 +36,11 @@ def context_sections(summary: File, folder: Folder) -> Outcomes:
             return
         expected = summarise(section, columns, first)
         if section == "nll" and "nll_v1" in columns and not is_ours(summary):
-            expected |= _seahorse_nll(summary, columns, expected)
+            expected |= nll_section(summary, columns, expected)
         if section == "nll" and "nll_pkg" in columns and is_ours(summary):
             expected["pkg_check_seqs"] = len(set(columns["seq"][~np.isnan(columns["nll_pkg"])]))
         if section == "temporal" and {"d_lambda_nll_path", "d_lambda"} <= columns.keys():
-            expected["thp_nll_path_vs_gauss_legendre"] = _training_quadrature(columns, first)
+            expected["thp_nll_path_vs_gauss_legendre"] = training_quadrature(columns, first)
         wrong += mismatches(summary, (section,), section, expected, columns)
         lost += silent_losses(summary, section, expected)
     yield from as_one_if_many(wrong) + lost
@@ -62,37 +58,6 @@ def context_sections(summary: File, folder: Folder) -> Outcomes:
     if is_ours(summary) and (count := summary.at("nll", "nll_defined_n_lost")):
         message = f"{count} defined targets have no NLL, and are left out of its means"
         yield summary.finding("partial-data", ("nll", "nll_defined_n_lost"), message)
-
-
-def _seahorse_nll(summary: File, columns: Columns, ours: dict[str, Any]) -> dict[str, Any]:
-    """Where Seahorse's `nll` differs from ours: a NaN row is counted, and spoils its mean."""
-    nll, defined = columns["nll_v1"], columns["defined"]
-    legacy = np.where(defined, nll, 0.0)
-    found: dict[str, Any] = {
-        "legacy_protocol_mean": average(legacy),
-        "legacy_protocol_n": len(legacy),
-    }
-    for name in ("nll_defined", "nll_common"):
-        found[f"{name}_n"] = ours[f"{name}_n"] + ours[f"{name}_n_lost"]
-        if ours[f"{name}_n_lost"] and not is_finite(summary.at("nll", f"{name}_mean")):
-            found[f"{name}_mean"] = np.nan
-    if "nll_pkg" in columns:
-        checked = np.isfinite(columns["nll_pkg"])
-        found["v1_legacy_mean_on_checked"] = np.mean(legacy[checked]) if checked.any() else np.nan
-        due = defined & (columns["seq"] < (summary.at("nll", "pkg_check_seqs") or 0))
-        gaps = np.abs(columns["nll_pkg"] - nll)[due]
-        compared = len(gaps) and summary.at("adapter", "family") != "nll_only"
-        found["max_abs_diff_pkg_vs_v1_defined"] = gaps.max() if compared else np.nan
-        found["mean_abs_diff_pkg_vs_v1_defined"] = gaps.mean() if compared else np.nan
-    return found
-
-
-def _training_quadrature(columns: Columns, first: int) -> dict[str, Any]:
-    coarse = columns["d_lambda_nll_path"]
-    return {
-        "median_abs_diff": quantile(difference(coarse, columns["d_lambda"]), 0.5),
-        "pit_ks_nll_path": ks(time_rescaling_pit(coarse[row_set("common", columns, first)])),
-    }
 
 
 def marks(summary: File, folder: Folder) -> Outcomes:
@@ -121,7 +86,7 @@ def window(summary: File, folder: Folder) -> Outcomes:
     place, rows = ("window", "per_sequence"), folder["per-context"].content
     pieces = "first_event", "quiet_before", "quiet_after"
     columns = table(summary.at(*place), "window", "seq", *pieces)
-    size = min(summary.at("data", "test", "n_sequences"), summary.at("data", "max_seqs") or np.inf)
+    size = len(range(summary.at("data", "test", "n_sequences"))[: summary.at("data", "max_seqs")])
     if len(columns.get("seq", ())) != size or (columns["seq"] != np.arange(size)).any():
         yield summary.finding(
             "broken-index", place, "is not each sequence once", involves=["window"]
