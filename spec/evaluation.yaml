@@ -51,6 +51,9 @@ samples:
 # The openings of windows are audited on this many first events, with this share of a first look.
 window_openings: {events: 256, work: 0.2}
 
+# A window's NLL is held against window_log_prob if it has at most this many events of history.
+window_history: 5000
+
 # A block holds consecutive contexts. Its random stream is derive_seed(seed, preset, section,
 # sequence, target), with the sequence and target of its first context.
 blocks: {draws: 262144, contexts: 2048, contexts_by_cells: 256, rollout_draws: 65536}

@@ -120,17 +120,18 @@ def _first_events(law: Law, targets: Targets) -> Targets:
 
 def _disagreement(law: Law, pieces: Columns) -> Iterator[str]:
     """A model's own likelihood of a window must be the one that its pieces add up to."""
-    if not (law.has("window_log_prob") and law.has("exact_tier")):
+    # After history the scores do not rest on this, and it would cost more than all of them.
+    some = [k for k, each in enumerate(law.data) if each.before_window <= SIZES["window_history"]]
+    if not (some and law.has("window_log_prob") and law.has("exact_tier")):
         return
-    until_end, until_start = windows.own_nll(law)
-    own = until_end - until_start
+    until_end, until_start = windows.own_nll(law, [law.data[k] for k in some])
+    own, summed = until_end - until_start, pieces["nll"][some]
     room = law.tolerance("scored_rows").at(until_end)
-    room = room + (pieces["n_events"] + 1) * law.tolerance("compensator").at(1.0)
-    wrong = ~(difference(own, pieces["nll"]) <= room) & np.isfinite(pieces["nll"])
-    for k in np.flatnonzero(wrong)[:1]:
+    room = room + (pieces["n_events"][some] + 1) * law.tolerance("compensator").at(1.0)
+    for k in np.flatnonzero(~(difference(own, summed) <= room) & np.isfinite(summed))[:1]:
         yield (
-            f"window_log_prob gives sequence {k} (counted from 0) the NLL {own[k]:.6g}, but its "
-            f"events and quiet stretches add up to {pieces['nll'][k]:.6g}"
+            f"window_log_prob gives sequence {some[k]} (counted from 0) the NLL {own[k]:.6g}, but "
+            f"its events and quiet stretches add up to {summed[k]:.6g}"
         )
 
 

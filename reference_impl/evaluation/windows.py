@@ -80,9 +80,9 @@ def window_nll(windows: Columns, rows: Columns) -> Floats:
         return np.asarray(windows["first_event"] + targets + quiet)
 
 
-def own_nll(law: Law) -> tuple[Floats, Floats]:
+def own_nll(law: Law, data: Sequence[EventSequence]) -> tuple[Floats, Floats]:
     """By `window_log_prob`, the NLL up to each t1 and up to each t0, which is 0 with no history."""
-    data, (start, end) = law.data, spans(law.data).T
+    start, end = spans(data).T
     some = [k for k, each in enumerate(data) if each.before_window]
     earlier = np.zeros(len(data))
     earlier[some] = _nll(law, [closed(data[k][: data[k].before_window], start[k]) for k in some])

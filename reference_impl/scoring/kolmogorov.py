@@ -20,4 +20,4 @@ def ks_p_value(distance: float, n: int) -> float:
     """The chance that n uniform values lie at least this far off; NaN if there are none."""
     from scipy.stats import kstwo  # Here, since it is slow to import.
 
-    return float(kstwo.sf(distance, n))
+    return float(kstwo.sf(distance, n)) if n else np.nan

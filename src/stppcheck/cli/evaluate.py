@@ -105,7 +105,8 @@ def _print(result: "Evaluation", out: Path) -> None:
     for name, reason in result.summary["sections"]["unavailable"].items():
         reasons.setdefault(reason, []).append(name)
     for reason, names in reasons.items():
-        console.print(f"Not computed: {', '.join(names)} ({reason}).", soft_wrap=True)
+        listed = ", ".join(names if len(names) < 6 else [*names[:4], f"and {len(names) - 4} more"])
+        console.print(f"Not computed: {listed} ({reason}).", soft_wrap=True)
     for note in (*result.summary["notes"], f"Written to {out}"):
         console.print(note, soft_wrap=True)
 
