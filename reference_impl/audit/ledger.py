@@ -156,10 +156,11 @@ class Ledger:
                 return self._convicted(found, test)
         excess, worst = max(tests, key=lambda each: each[0] - each[1].suspicious_from)
         most_gain = RULES["ruled_out"]["errors"] * bias.error / TWO_SIDED_95 - bias.value
+        too_wide = bias.error - bias.value > RULES["widest_error"]
         going_on = {
             "first_look": bias.error > RULES["precision"],
             "undecided": most_gain > self.ruled_out,
-            "suspicious": excess > worst.suspicious_from,
+            "suspicious": excess > worst.suspicious_from or too_wide,
         }
         if self.count < least or any(
             going_on[each] and self.count < budgets[each] for each in budgets
@@ -167,7 +168,7 @@ class Ledger:
             return None
         if excess > RULES["suspicion"]["left_open"]:
             return replace(found, open=f"{worst}, but that is not proved")
-        if bias.error - bias.value > RULES["widest_error"]:
+        if too_wide:
             return replace(found, open="the weights vary too much to measure the mass")
         return found
 

@@ -91,7 +91,7 @@ def _windows(
     record = {"quiet_stretch": _record(quiet)}
     total = _times(sum(len(each) > 0 for each in law.data), quiet or _NONE)
     if count := sum(not each.before_window for each in law.data):
-        opening, first = law.from_the_opening(), _first_events(law, targets)
+        opening, first = law.from_the_opening(), _first_events(law, targets, rng)
         mass = audit_mass(opening, first, ALPHA, OPENINGS["work"], rng, _stretches(law, first))
         seen = (each for each in (mass.convicted, mass.open) if each)
         faults += [each.replace("the scored targets", "the windows' first events") for each in seen]
@@ -100,10 +100,10 @@ def _windows(
     return faults, record, total
 
 
-def _first_events(law: Law, targets: Targets) -> Targets:
+def _first_events(law: Law, targets: Targets, rng: Generator) -> Targets:
     """Openings of windows, each with a first event: its own once, and then those of `targets`.
 
-    The events only show the audit where to look.
+    The events only show the audit where to look, so their waits are spread out.
     """
     opened, count = [each for each in law.data if not each.before_window], OPENINGS["events"]
     chosen, sequences = np.arange(count) * len(opened) // count, []
@@ -112,7 +112,7 @@ def _first_events(law: Law, targets: Targets) -> Targets:
         start = windows.spans([own])[0, 0]
         if (k and chosen[k] == chosen[k - 1]) or not len(own) or own.times[0] == start:
             other = targets.contexts.sequences[targets.contexts.row[target]][last + 1 : last + 2]
-            time = max(start + targets.waits[target], np.nextafter(start, np.inf))
+            time = max(start + targets.waits[target] * rng.lognormal(), np.nextafter(start, np.inf))
             own = replace(own, times=np.array([time]), locations=other.locations, marks=other.marks)
         sequences.append(own)
     return Targets(windows.opened(sequences, sequences[0][:1]))

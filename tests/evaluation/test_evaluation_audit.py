@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from evaluation_toys import Drift, drift_data, only
+from evaluation_toys import Decay, Drift, drift_data, only
 
 from stppcheck import evaluate, validate
 from stppcheck.cli import main
@@ -231,3 +231,12 @@ def test_a_void_result_cannot_be_edited_into_a_valid_one(void_run, tmp_path, edi
     )
     (tmp_path / "per_context.npz").write_bytes((void_run[1] / "per_context.npz").read_bytes())
     assert [each.code for each in validate(tmp_path).errors] == [code]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_handful_of_events_and_one_far_outside_the_box_are_no_reason_to_void(seed):
+    data = poisson_data([6, 5, 5])
+    data[2]["locations"][2] = 90
+    box = only(Decay(1.0, box=((-4, 4), (-4, 4))), "ground_intensity", "spatial_log_density")
+    box.domain = (-4, 4), (-4, 4)
+    assert audited(box, data, seed=seed)[0] is None
