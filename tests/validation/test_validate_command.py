@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -65,9 +66,19 @@ def test_a_renamed_file_is_known_by_its_keys_and_meets_its_schema(tmp_path, form
     valid = next(case["data"] for case in file_formats()[format_id].examples() if case["valid"])
     (path := tmp_path / "renamed.json").write_text(json.dumps(valid))
     assert validate(tmp_path).files == {str(path): format_id}
-    assert validate(tmp_path)
+    # The schema's example of a certificate lists too few requirements to be an intact one.
+    codes = [each.code for each in validate(tmp_path).errors]
+    assert codes == ["records-disagree"] * (format_id == "certificate")
     edit_json(path, file_formats()[format_id].marks[:1], [])
     assert the_error(tmp_path).code == "schema-violation"
+
+
+def test_an_edited_certificate_is_an_error(tmp_path):
+    released = Path(__file__).parents[1] / "benchmark/released/0.1.0/certificate.json"
+    path = Path(shutil.copy(released, tmp_path))
+    assert validate(path)
+    edit_json(path, ("adapter", "name"), "another")
+    assert the_error(path).message == "the digest does not match the content"
 
 
 @pytest.mark.parametrize("name", ["metrics.json", "scores/temporal_crps_per_context.npy"])
