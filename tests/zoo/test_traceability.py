@@ -59,6 +59,9 @@ def test_each_capability_that_is_needed_exists(subject):
         assert needed <= set(metrics())
     else:
         needed |= named(*(Needs.parse(each.get("from")) for each in derived.values()))
+        sections = document("evaluation.yaml")["sections"].values()
+        needed |= named(*(Needs.parse(each["needs"]) for each in sections))
+        needed |= named(*(each.needs for each in metrics().values() if each.section))
         assert needed == {*METHODS, *derived}
 
 
