@@ -174,6 +174,7 @@ class Run:
             trial.measured,
             trial.p_values,
             time.perf_counter() - started,
+            self.subject.preset.spent.taken() if isinstance(self.subject, Model) else {},
         )
 
 

@@ -16,7 +16,8 @@ class Result:
     `residual` and `tolerance` belong to the case that came closest to failing. `detectable` is
     the smallest error that a statistical check would have caught. `details` are the labelled
     lines of a failure, or the reason why the check did not run. `measured` holds named figures,
-    such as `nll_bias`. `p_values` are a statistical check's, by statistic.
+    such as `nll_bias`. `p_values` are a statistical check's, by statistic. `adapter_seconds`
+    says how much of the `seconds` each of the adapter's methods took.
     """
 
     id: str
@@ -28,6 +29,7 @@ class Result:
     measured: dict[str, float] = field(default_factory=dict)
     p_values: dict[str, float] = field(default_factory=dict)
     seconds: float = field(default=0.0, compare=False)
+    adapter_seconds: dict[str, float] = field(default_factory=dict, compare=False)
 
     @property
     def requirement(self) -> Requirement:

@@ -8,6 +8,7 @@ from functools import partial
 from textwrap import fill
 from typing import TYPE_CHECKING
 
+from stppcheck.reference_impl.spent import slow_methods
 from stppcheck.spec.capability import follows
 from stppcheck.spec.contract import ABOUT, METHODS
 
@@ -25,7 +26,9 @@ def overview(results: Sequence[Result], capabilities: Sequence[str]) -> list[str
         "to check more": [f"{method} (+{gain})" for method, gain in gains.items() if gain],
     }
     wrap = partial(fill, width=100, subsequent_indent=" " * 15, break_on_hyphens=False)
-    return lines + [wrap(f"{label:<14} {', '.join(ids)}") for label, ids in folded.items() if ids]
+    lines += [wrap(f"{label:<14} {', '.join(ids)}") for label, ids in folded.items() if ids]
+    seconds = sum(each.seconds for each in results)
+    return lines + slow_methods([each.adapter_seconds for each in results], seconds)
 
 
 def table(results: Sequence[Result]) -> list[str]:

@@ -21,6 +21,7 @@ import numpy as np
 from numpy.random import Generator
 
 from stppcheck.reference_impl.data import as_sequences, unit_examples
+from stppcheck.reference_impl.spent import Spent
 from stppcheck.reference_impl.user_code import attribute, call_adapter
 from stppcheck.spec.contract import (
     ABOUT,
@@ -69,6 +70,7 @@ class Preset:
         self.space = declared_space(adapter, data)
         self.domain = self.space.box
         self._has: dict[str, bool] = {}
+        self.spent = Spent()
         self._lend: Callable[[Any], Any] = own_copy
 
     @property
@@ -173,6 +175,9 @@ class Preset:
         waits, points = self.call("rollout", contexts, n, horizon, rng)
         return waits, points
 
+    def place_mixture(self, contexts: Contexts, tau: Floats) -> Any:
+        return self._call("place_mixture", contexts, tau)
+
     def arguments(
         self, method: str, contexts: Contexts, waits: Floats, points: Floats, rng: Generator
     ) -> list[Any]:
@@ -201,8 +206,9 @@ class Preset:
         return other
 
     def _call(self, method: str, *arguments: Any) -> Any:
-        lent = (self._unpacked(self._lend(each)) for each in arguments)
-        return call_adapter(method, getattr(self.adapter, method), *lent)
+        lent = [self._unpacked(self._lend(each)) for each in arguments]
+        with self.spent.timing(method):
+            return call_adapter(method, getattr(self.adapter, method), *lent)
 
     def _unpacked(self, argument: Any) -> Any:
         if isinstance(argument, Contexts) and self.space.marks:

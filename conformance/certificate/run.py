@@ -151,5 +151,5 @@ def collect(
 
 def _entry(result: Result) -> Record:
     entry = {"id": result.id, "level": result.requirement.level, **asdict(result)}
-    del entry["seconds"]
+    del entry["seconds"], entry["adapter_seconds"]
     return entry

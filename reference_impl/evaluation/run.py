@@ -50,6 +50,7 @@ def run_evaluation(
             "the test data hold nothing to predict: no sequence has two events"
             + ", the later of them in its window" * any(each.window for each in test)
         )
+    preset.spent.taken()  # Loading is no part of the total.
     with watch.timing("total"), global_streams_kept():
         # A Monte Carlo likelihood is given no generator, so it draws from these.
         seed_global_streams(derive_seed(settings.seed, "evaluate"))
@@ -89,7 +90,9 @@ def run_evaluation(
             result = replace(
                 result, metrics=entries, manifest=manifest, per_event=profiles.per_event
             )
-    summary["timings_sec"] = dict(watch.seconds)
+    summary["timings_sec"] = watch.seconds | {
+        f"adapter.{method}": seconds for method, seconds in preset.spent.taken().items()
+    }
     summary["diagnostics"]["quadrature_error"] = law.errors
     if check := notes.sample_check(targets.rows):
         summary["diagnostics"]["check_crps_fair_vs_exact"] = check

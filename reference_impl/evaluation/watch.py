@@ -1,17 +1,16 @@
 """How far an evaluation has come, and where its time went."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from time import perf_counter
+from collections.abc import Callable
+
+from stppcheck.reference_impl.spent import Spent
 
 Progress = Callable[[str, int, int], None]
 """Called with a stage's name, how much of it is done, and its size."""
 
 
-class Watch:
+class Watch(Spent):
     def __init__(self, progress: Progress | None) -> None:
-        self.seconds: dict[str, float] = defaultdict(float)
+        super().__init__()
         self._progress = progress
         self._stage, self._done, self._size = "", 0, 0
 
@@ -23,9 +22,3 @@ class Watch:
         self._done += count
         if self._progress is not None:
             self._progress(self._stage, self._done, self._size)
-
-    @contextmanager
-    def timing(self, section: str) -> Iterator[None]:
-        start = perf_counter()
-        yield
-        self.seconds[section] += perf_counter() - start

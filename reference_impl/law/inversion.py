@@ -3,7 +3,9 @@
 import numpy as np
 from numpy.polynomial.chebyshev import cheb2poly
 
+from stppcheck.reference_impl.batches import blocks
 from stppcheck.reference_impl.compiling import compiled
+from stppcheck.reference_impl.cores import on_cores
 from stppcheck.reference_impl.quadrature import DEGREE, Antiderivative
 from stppcheck.spec.contract import Floats
 
@@ -19,8 +21,9 @@ def invert(table: Antiderivative, areas: Floats) -> Floats:
     """Where (R, G) each row's rising function reaches `areas` (R, G); +inf if it never does."""
     powers = table.series @ _TO_POWERS[: table.series.shape[2]]
     roots = np.empty(areas.shape)
-    inputs = (np.ascontiguousarray(each) for each in (table.edges, table.totals, powers, areas))
-    compiled(_solve)(*inputs, roots)
+    inputs = [np.ascontiguousarray(each) for each in (table.edges, table.totals, powers, areas)]
+    solve = compiled(_solve)
+    on_cores(lambda rows: solve(*(x[rows] for x in inputs), roots[rows]), blocks(*areas.shape))
     roots[areas > table.totals[:, -1:]] = np.inf
     return roots
 

@@ -6,8 +6,6 @@ from numpy.random import Generator
 from stppcheck.reference_impl.batches import blocks
 from stppcheck.reference_impl.law.law import Law
 from stppcheck.reference_impl.law.queries import PAIRS_A_CALL
-from stppcheck.reference_impl.preset import own_copy
-from stppcheck.reference_impl.user_code import call_adapter
 from stppcheck.spec.contract import Contexts, Floats, Ints
 
 
@@ -21,8 +19,7 @@ def mixture_places(law: Law, contexts: Contexts, tau: Floats, n: int, rng: Gener
     # A mixture commonly has a component for each past event.
     components = int(contexts.last.max(initial=0)) + 64
     for rows in blocks(len(tau), tau.shape[1] * components, PAIRS_A_CALL):
-        query = own_copy(contexts.take(rows)), tau[rows].copy()
-        log_weights, *both = call_adapter("place_mixture", law.preset.adapter.place_mixture, *query)
+        log_weights, *both = law.preset.place_mixture(contexts.take(rows), tau[rows])
         totals = np.exp(log_weights - log_weights.max(axis=2, keepdims=True)).cumsum(axis=2)
         shape = places[rows].shape
         levels = rng.random(shape[:3]).reshape(*totals.shape[:2], -1) * totals[..., -1:]

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stppcheck.reference_impl.batches import blocks
+from stppcheck.reference_impl.cores import on_cores
 from stppcheck.reference_impl.scoring.arrays import Numbers, number, shaped
 from stppcheck.spec.contract import Floats
 
@@ -34,34 +35,36 @@ def crps_empirical(samples: ArrayLike, observed: ArrayLike) -> Floats:
 
 def _crps(samples: ArrayLike, observed: ArrayLike, threshold: float, self_pairs: bool) -> Floats:
     draws, outcomes = shaped(samples=(samples, "NK"), observed=(observed, "N"))
-    y = np.minimum(outcomes, threshold, dtype=np.float64)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        # Centring on an infinite outcome would make valid draws look invalid.
-        to_outcome, between, valid = _sums(draws, np.where(np.isfinite(y), y, 0.0), threshold)
-        pairs = valid * (valid if self_pairs else valid - 1)
-        scores: Floats = np.maximum(to_outcome / valid - between / pairs, 0.0)
-    scores[np.isinf(to_outcome) | np.isinf(y)] = np.inf
-    scores[np.isnan(y) | (pairs == 0)] = np.nan
-    return scores
-
-
-def _sums(draws: Numbers, y: Floats, threshold: float) -> tuple[Floats, Floats, Floats]:
-    """Σ |d_i|, Σ (2i − K + 1) d_i and K of each row."""
-    size = draws.shape[1]
+    size, scores = draws.shape[1], np.empty(len(draws))
     weights, ones = np.arange(1.0 - size, size, 2), np.ones(size)
-    to_outcome, between, missing = np.zeros((3, len(draws)))
-    for rows in blocks(*draws.shape):
-        errors = y[rows, None].repeat(size, axis=1)
-        np.subtract(draws[rows], errors, out=errors)
-        if threshold < np.inf:
-            np.minimum(errors, threshold - y[rows, None], out=errors)
-        errors.sort()
+
+    def score(rows: slice) -> None:
+        y = np.minimum(outcomes[rows], threshold, dtype=np.float64)
+        # Centring on an infinite outcome would make valid draws look invalid.
+        errors = _sorted_errors(draws[rows], np.where(np.isfinite(y), y, 0.0), threshold)
+        between, valid = np.zeros(1), np.full(1, size)
         if np.isnan(errors[:, -1:]).any():
             # NaNs sort last. Each one lowers K, and so raises its row's weights by 1.
             invalid = np.isnan(errors)
             errors[invalid] = 0.0
-            missing[rows] = invalid.sum(axis=1)
-            between[rows] = missing[rows] * (errors @ ones)
-        between[rows] += errors @ weights
-        to_outcome[rows] = np.abs(errors, out=errors) @ ones
-    return to_outcome, between, size - missing
+            valid = size - invalid.sum(axis=1)
+            between = (size - valid) * (errors @ ones)
+        between = between + errors @ weights
+        to_outcome = np.abs(errors, out=errors) @ ones
+        pairs = valid * (valid if self_pairs else valid - 1)
+        found = np.maximum(to_outcome / valid - between / pairs, 0.0, out=scores[rows])
+        found[np.isinf(to_outcome) | np.isinf(y)] = np.inf
+        found[np.isnan(y) | (pairs == 0)] = np.nan
+
+    with np.errstate(invalid="ignore", divide="ignore"):
+        on_cores(score, blocks(*draws.shape))
+    return scores
+
+
+def _sorted_errors(draws: Numbers, y: Floats, threshold: float) -> Floats:
+    errors = y[:, None].repeat(draws.shape[1], axis=1)
+    np.subtract(draws, errors, out=errors)
+    if threshold < np.inf:
+        np.minimum(errors, threshold - y[:, None], out=errors)
+    errors.sort()
+    return errors
