@@ -49,14 +49,15 @@ class AttentionEvent(FlowEvent):
         times, hidden = (each.repeat(count, axis=1) for each in (times, hidden))
         queries = np.dstack([times, points, hidden])
         groups = np.arange(-(-count // width) * width).clip(max=count - 1).reshape(-1, width)
-        attention = self._decoder.odefunc
+        attention, known = self._decoder.odefunc, self.sequences.cache
+        events = array(torch.dstack([known["t_raw"], known["s_norm"], known["h_pre"]]))
         try:
             for past in (np.unique(self.last) + 1).tolist():
                 attention._create_self_attn_mask = lambda steps, past=past: _mask(steps, past)
                 row, group = np.nonzero((self.last + 1 == past)[:, None].repeat(len(groups), 1))
                 for part in blocks(len(row), (past + width) ** 2, TOKEN_PAIRS):
                     cells = row[part, None], groups[group[part]]
-                    tokens = np.concatenate([self.events[row[part], :past], queries[cells]], axis=1)
+                    tokens = np.hstack([events[self.row[row[part]], :past], queries[cells]])
                     yield cells, past, self.run.tensor(tokens)
         finally:
             del attention._create_self_attn_mask

@@ -77,30 +77,21 @@ class NjsdeEvent(Dynamics):
 
 @dataclass(frozen=True)
 class FlowEvent(Dynamics):
-    """The density is that of `run_eval`, whose flows go through the whole history.
+    """The density is that of `run_eval`, whose flows go through the whole history."""
 
-    `events` (R, T, 3 + H) holds each event's time, place and the hidden state just before it.
-    A row's last event is repeated to its end.
-    """
-
-    events: Floats
+    sequences: Any
+    row: Ints
     last: Ints
 
     def log_density(self, tau: Floats, points: Floats) -> Floats:
-        from seahorse.evaluation.v1.families.base import Prepared
         from seahorse.evaluation.v1.families.neural import NeuralAdapter
 
-        # It is set to work in the model's units, on the history as it was encoded here.
+        # It is set to work in the model's units.
         flows = NeuralAdapter(self.run, self.run.device)
         flows.loc_mean, flows.loc_std, flows.log_jac_s = 0.0, 1.0, 0.0
-        events = self.run.tensor(self.events[:, : self.last.max() + 1])
-        cache = {"t_raw": events[..., 0], "s_norm": events[..., 1:3], "h_pre": events[..., 3:]}
-        cache["h_post"] = self.run.tensor(self.hidden)[:, None].expand_as(cache["h_pre"])
-        history = Prepared(array(cache["t_raw"]), array(cache["s_norm"]), cache)
+        query = self.row, self.last, self.now + tau, points
         with seeded(self.run.device):
-            density: Floats = flows.spatial_logpdf(
-                history, np.arange(len(tau)), self.last, self.now + tau, points
-            )
+            density: Floats = flows.spatial_logpdf(self.sequences, *query)
         return density
 
 
@@ -162,6 +153,19 @@ class Neural(Formulas):
             self._remembered += len(pending)
         return [path[1:] for path in paths]
 
+    def prepared(self, sequences: Sequence[EventSequence]) -> Any:
+        """As `run_eval` holds encoded sequences. Its own encoding takes a second each time."""
+        from seahorse.evaluation.v1.families.base import Prepared
+
+        index = np.arange(max(map(len, sequences)))
+        padded = [each[index.clip(max=len(each) - 1)] for each in sequences]
+        paths = [path + path[-1:] * (len(index) - len(path)) for path in self.encode(sequences)]
+        times, places = np.array([x.times for x in padded]), np.array([x.locations for x in padded])
+        cache = {"t_raw": times, "s_norm": self.units.native(places)}
+        for key, state in {"h_pre": "before", "h_post": "after"}.items():
+            cache[key] = np.array([[getattr(each, state) for each in path] for path in paths])
+        return Prepared(times, places, {key: self.run.tensor(each) for key, each in cache.items()})
+
     def _forget(self) -> None:
         initial = array(self.model.state_model.temporal_core._init_state)
         self._start, self._remembered = _Encoded(0.0, initial, initial), 0
@@ -180,16 +184,9 @@ class NeuralFlow(Neural):
     samplers = ("run_eval",)
 
     def next_event(self, contexts: Contexts) -> Dynamics:
-        paths = self.encode(contexts.sequences)
-        events = np.concatenate(
-            [
-                np.column_stack([x.times, self.units.native(x.locations), [e.before for e in path]])
-                for x, path in zip(contexts.sequences, paths, strict=True)
-            ]
-        )
-        starts = np.cumsum([0, *map(len, paths)])[contexts.row, None]
-        index = starts + np.minimum(np.arange(contexts.last.max() + 1), contexts.last[:, None])
-        return self.flow(self.run, *_latest(paths, contexts), events[index], contexts.last)
+        latest = _latest(self.encode(contexts.sequences), contexts)
+        sequences = self.prepared(contexts.sequences)
+        return self.flow(self.run, *latest, sequences, contexts.row, contexts.last)
 
 
 def _follow(path: list[_Encoded], events: list[tuple[float, ...]]) -> bool:

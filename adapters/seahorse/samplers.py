@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from stppcheck.adapters.seahorse.run import SavedRun, array, longest_first, quietly, record
+from stppcheck.adapters.seahorse.run import array, longest_first, quietly, record
 from stppcheck.reference_impl.batches import blocks
 from stppcheck.reference_impl.seeds import global_streams_kept
 from stppcheck.spec.contract import Contexts, EventSequence, Floats, Ints
@@ -25,13 +25,14 @@ class RunEval:
     # Each stage makes the grid 16 times as long.
     STAGES = 3
 
-    def __init__(self, run: SavedRun, examples: Sequence[EventSequence], min_history: int) -> None:
+    def __init__(self, adapter: Any) -> None:
         from seahorse.evaluation.v1 import run_eval, scoring
 
-        self.run, self.family = run, run_eval.make_adapter(run, run.device)
+        self.adapter, self.run = adapter, adapter.run
+        self.family = run_eval.make_adapter(self.run, self.run.device)
         if not self.family.spatial_sampler.startswith(("exact", "fine_grid")):
             raise NotImplementedError("it cannot draw a place from this decoder")
-        longest_gap = max(np.diff(each.times).max() for each in examples)
+        longest_gap = max(np.diff(each.times).max() for each in adapter.examples)
         self.grid = scoring.tau_grid_quadratic(4 * longest_gap, 1024)
         # Such a sampler keeps a table of cells for each draw, and has fewer cells for new waits.
         by_cells = self.family.spatial_sampler == "fine_grid"
@@ -131,6 +132,8 @@ class RunEval:
 
     def _prepare(self, sequences: Sequence[EventSequence]) -> Any:
         """It takes sequences of one length, so the shorter ones repeat their last event."""
+        if hasattr(self.adapter, "prepared"):
+            return self.adapter.prepared(sequences)
         batch = {name: array(each) for name, each in self.run.batch(sequences).items()}
         events = np.minimum(np.arange(batch["times"].shape[1]), batch["lengths"][:, None] - 1)
         index = np.arange(len(sequences))[:, None], events.astype(np.int64)
@@ -148,10 +151,10 @@ class PredictNext:
     DRAWS_A_CALL = 32  # its default
     TRIES = 20
 
-    def __init__(self, run: SavedRun, examples: Sequence[EventSequence], min_history: int) -> None:
-        self.run = run
+    def __init__(self, adapter: Any) -> None:
+        self.run, history = adapter.run, adapter.examples[0][: adapter.min_history]
         try:
-            self.sample_next(Contexts.of([examples[0][:min_history]]), 1, np.random.default_rng(0))
+            self.sample_next(Contexts.of([history]), 1, np.random.default_rng(0))
         except ValueError as refusal:
             if "requires declared spatial_bounds" in str(refusal):
                 raise NotImplementedError(refusal) from None

@@ -100,7 +100,7 @@ class Trained:
         refusal = "it has none"
         for name in self.samplers:
             try:
-                return SAMPLERS[name](self.run, self.examples, self.min_history)
+                return SAMPLERS[name](self)
             except NotImplementedError as error:
                 refusal = str(error)
         return refusal
