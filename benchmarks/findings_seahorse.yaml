@@ -182,7 +182,7 @@ findings:
     library: Seahorse
     title: AutoSTPP's intensity and likelihood read different histories
     subjects: ["seahorse:auto_stpp"]
-    requirements: [intensity-is-ground-times-spatial, intensity-integrates-to-ground]
+    requirements: [intensity-is-ground-times-spatial, intensity-integrates-to-ground, nll-is-unbiased]
     own: "`intensity`, `eval_forward`"
     changes: intensity maps, other than `run_eval`'s
     effect: 0.08 nats in the log-intensity after 100 events
@@ -257,6 +257,31 @@ findings:
       events |= {name: events[name].double() for name in ("times", "locations")}
       double = model.double().eval_forward(**events)["nll_matrix"]
       print(f"largest difference in one event's NLL: {(single - double).abs().max():.0e}")
+
+  - id: grid-of-cells
+    library: Seahorse
+    title: "`run_eval` draws AutoSTPP's places from a grid of cells"
+    subjects: ["seahorse:auto_stpp"]
+    requirements: [tracked-density-matches-forward]
+    own: "`sample_space`, `spatial_logpdf`"
+    effect: up to 0.003 nats in the density of a draw
+    text: |
+      The density of its draws is constant on each of 128 × 128 cells, and so is not quite the
+      model's. This is a stated approximation, and `run_eval` ranks the observed place on the same
+      cells. It matters only for a kernel that is about as narrow as a cell.
+    code: |
+      from types import SimpleNamespace as Fields
+
+      from seahorse.evaluation.v1.run_eval import make_adapter
+
+      model = build("auto_stpp", decoder=SMALL)
+      model.event_model.background.fill_(-9.0)  # so that the kernels shape the density
+      runner = Fields(model=model, config=Fields(model=Fields(preset="auto_stpp")), norm_stats={})
+      family = make_adapter(runner, "cpu")
+      query = family.prepare(TIMES, PLACES), np.array([0]), np.array([19]), np.array([20.5])
+      places, tracked = family.sample_space_k(*query, 500, np.random.default_rng(0))
+      gap = abs(tracked - family.spatial_logpdf(*query, places)).max()
+      print(f"the two log-densities differ by up to {gap:.0e}")
 
   - id: clamped-draws
     library: Seahorse
