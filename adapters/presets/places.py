@@ -28,11 +28,14 @@ def log_sum_exp(terms: Floats) -> Floats:
 def choose(weights: Floats, rows: Ints, rng: Generator) -> Ints:
     """For each of `rows`, a column drawn in proportion to that row of `weights` (R, K)."""
     count, width = weights.shape
+    levels = rng.random(len(rows))
+    if width == 1:
+        return np.zeros_like(rows)
     cumulative = np.cumsum(weights, axis=1, dtype=np.float64)
     cumulative /= np.maximum(cumulative[:, -1:], np.finfo(np.float64).tiny)
     # Row r is laid on [r, r + 1], so that one search serves every row.
     cumulative += np.arange(count)[:, None]
-    found = np.searchsorted(cumulative.ravel(), rows + rng.random(len(rows)), side="right")
+    found = np.searchsorted(cumulative.ravel(), rows + levels, side="right")
     return np.asarray(np.minimum(found - rows * width, width - 1))
 
 

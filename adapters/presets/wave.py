@@ -15,6 +15,7 @@ from stppcheck.adapters.presets.events import Past
 from stppcheck.adapters.presets.exciting import SelfExciting
 from stppcheck.adapters.presets.places import Gaussians, UniformBox, choose, inside, log
 from stppcheck.adapters.presets.process import arguments, simulate
+from stppcheck.adapters.separable import gaussians_on_grid
 from stppcheck.reference_impl.batches import blocks
 from stppcheck.spec.contract import Box, EventSequence, Floats, Ints
 from stppcheck.spec.errors import InputError
@@ -45,7 +46,11 @@ class BoxedGaussians(Gaussians):
         return super().log_terms(points) - np.log(self.kept)[..., None]
 
     def log_density(self, points: Floats) -> Floats:
-        return np.where(inside(self.box, points), super().log_density(points), -np.inf)
+        peaks = self.log_shares - np.log(2 * np.pi * self.spreads.prod(axis=-1) * self.kept)
+        spreads = np.broadcast_to(self.spreads, self.centres.shape)
+        density = gaussians_on_grid(peaks, self.centres, spreads, points) if points.size else None
+        density = super().log_density(points) if density is None else density
+        return np.where(inside(self.box, points), density, -np.inf)
 
     def draw(self, rows: Ints, rng: Generator) -> Floats:
         centres, spreads = self.pick(rows, rng)

@@ -2,13 +2,12 @@
 
 import numpy as np
 
+from stppcheck.adapters.separable import FLOOR, gaussians_on_grid
 from stppcheck.reference_impl.batches import blocks
 from stppcheck.spec.contract import Floats
 
 # Terms of the sum that are worked on at a time, so that they stay in the processor's cache.
 TERMS = 1 << 15
-# A term this far below the largest adds nothing, and `exp` is slow where it underflows.
-FLOOR = -200.0
 
 
 def log_density(log_weights: Floats, means: Floats, scales: Floats, points: Floats) -> Floats:
@@ -18,35 +17,8 @@ def log_density(log_weights: Floats, means: Floats, scales: Floats, points: Floa
     """
     log_weights = log_weights - _log_sum_exp(log_weights.copy())[:, None]
     peaks = log_weights - np.log(2 * np.pi * scales[..., 0] * scales[..., 1])
-    x, y = grids(points)
-    if y.shape[2] > 1:
-        density = _on_grid(peaks, means, scales, x[:, 0], y[:, 0])
-        if density.min() > FLOOR:
-            return density
-    return _at_points(peaks, means, scales, points)
-
-
-def grids(points: Floats) -> tuple[Floats, Floats]:
-    """Points (R, M, 2) as P grids: x (R, P, A) and y (R, P, B), with M = P · A · B.
-
-    Scattered points are M grids of one point. Work on a real grid separates by axis.
-    """
-    height = int(np.argmax(points[0, :, 0] != points[0, 0, 0]))
-    if height > 1 and points.shape[1] % height == 0:
-        x, y = np.moveaxis(points.reshape(len(points), -1, height, 2), -1, 0)
-        if (x == x[:, :, :1]).all() and (y == y[:, :1]).all():
-            return x[:, None, :, 0], y[:, :1]
-    return points[:, :, :1], points[:, :, 1:]
-
-
-def _on_grid(peaks: Floats, means: Floats, scales: Floats, x: Floats, y: Floats) -> Floats:
-    """The Gaussians separate by axis, so the sum is a matrix product. Far tails are cut off."""
-    across, up = (
-        -(((each[:, :, None] - means[:, None, :, axis]) / scales[:, None, :, axis]) ** 2) / 2
-        for axis, each in enumerate((x, y))
-    )
-    across, up = (np.exp(np.maximum(each, 1.5 * FLOOR)) for each in (across + peaks[:, None], up))
-    return np.log(across @ up.mT).reshape(len(x), -1)
+    density = gaussians_on_grid(peaks, means, scales, points)
+    return _at_points(peaks, means, scales, points) if density is None else density
 
 
 def _at_points(peaks: Floats, means: Floats, scales: Floats, points: Floats) -> Floats:

@@ -15,10 +15,10 @@ import torch
 
 from stppcheck.adapters.seahorse import shortcuts
 from stppcheck.adapters.seahorse.formulas import Formulas, OwnIntensity
-from stppcheck.adapters.seahorse.mixture import grids
 from stppcheck.adapters.seahorse.next_event import CERTAIN, NextEvent
 from stppcheck.adapters.seahorse.run import INPUTS, SavedRun, Units, array
 from stppcheck.adapters.seahorse.temporal import decayed
+from stppcheck.adapters.separable import grids
 from stppcheck.spec.contract import Box, Contexts, Floats, Ints
 
 

@@ -40,7 +40,10 @@ def audited(
     if not len(targets):
         return {"void": None, "audit": None}
     stored = {name: each[rows["defined"]] for name, each in stored_terms(rows).items()}
-    sights, record = [audit_rows(law, targets, stored, ALPHA, rng)], None
+    # No section reads intensity_grid beside these two, and a slow one would be most of the audit.
+    is_unread = law.has("no_marks") and law.has("ground_intensity") and law.has("factors")
+    read = law.without("intensity_grid") if is_unread else law
+    sights, record = [audit_rows(read, targets, stored, ALPHA, rng)], None
     if {"samples", "rollout"} & set(plan.sections):
         sights.append(audit_draws(law, targets, plan.draws, ALPHA, rng))
     reasons = [f"{each.convicted}; {each.cause}" for each in sights if each.convicted]

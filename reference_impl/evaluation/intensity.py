@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from stppcheck.reference_impl.batches import blocks
+from stppcheck.reference_impl.cores import on_cores
 from stppcheck.reference_impl.evaluation.summaries import (
     Columns,
     columns_of,
@@ -107,7 +108,7 @@ def pooled_pearson(means: Floats, covariances: Floats) -> float:
 
 
 def spearman(a: Floats, b: Floats) -> float:
-    return float(pearson(_ranks(a), _ranks(b)))
+    return float(pearson(*on_cores(_ranks, (a, b))))
 
 
 def _correlation(ab: Floats, aa: Floats, bb: Floats, mean_a: Floats, mean_b: Floats) -> Floats:

@@ -125,7 +125,7 @@ def _tabulate(law: Law, contexts: Contexts, edges: Floats, before: Floats) -> An
 def _accuracy(law: Law, contexts: Contexts) -> float:
     """How closely the compensator is worth tabulating: no closer than it can be read."""
     # An adapter that adds τ to the clock cannot be smoother than the clock's own steps.
-    latest = max(np.abs(each.times[[0, -1]]).max() for each in contexts.sequences)
+    latest = max(max(-each.times[0], each.times[-1]) for each in contexts.sequences)
     noise = 4 * np.spacing(latest) / law.gap
     over_box = not (law.has("own_compensator") or law.has("exact_ground"))
     return float(law.accuracy + noise + (law.box_rule.error / 4 if over_box else 0))

@@ -3,6 +3,7 @@
 Those modules import NumPy and the kit inside their functions, so that `--help` is instant.
 """
 
+import gc
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
@@ -16,6 +17,8 @@ from stppcheck.spec.errors import AdapterError, InputError, unknown
 class _Commands(click.Group):
     def main(self, *arguments: Any, **options: Any) -> Any:
         spell_out_what_cannot_be_printed()
+        # By default the collector walks torch's and numba's objects again and again as they load.
+        gc.set_threshold(100_000)
         return super().main(*arguments, **options)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
