@@ -83,18 +83,23 @@ class Antiderivative:
 
 
 def integrate(
-    integrand: Integrand, edges: Floats, absolute: float, relative: float, max_panels: int = 2000
+    integrand: Integrand,
+    edges: Floats,
+    absolute: float,
+    relative: float,
+    max_panels: int = 2000,
+    cut: Callable[[Floats, Floats], Floats] = lambda low, high: (low + high) / 2,
 ) -> Antiderivative:
     """Integrates each row over its `edges` (R, P + 1), which are the first panels.
 
-    Panels are halved until each one's error is below absolute + relative × the integral up to
-    it, or there are `max_panels`. The caller judges convergence from the result's errors.
+    Panels are `cut` in two until each one's error is below absolute + relative × the integral up
+    to it, or there are `max_panels`. The caller judges convergence from the result's errors.
     """
     low, high = edges[:, :-1], edges[:, 1:]
     series, error = _panels(integrand, np.arange(len(edges)), low, high)
     while True:
         totals = np.cumsum(_sum(series), axis=1)
-        middle = (low + high) / 2
+        middle = cut(low, high)
         with np.errstate(invalid="ignore"):
             excess = error - absolute - relative * np.abs(totals)
         excess = np.where((excess > 0) & (low < middle) & (middle < high), excess, 0.0)

@@ -110,7 +110,7 @@ def _tabulate(law: Law, contexts: Contexts, edges: Floats, before: Floats) -> An
             return _squash(values.clip(-1, 1e300))
         return checked("ground_intensity", values, low=0).clip(max=1e100)
 
-    integral = integrate(integrand, edges, 0 if direct else tolerance, tolerance, MAX_PANELS)
+    integral = integrate(integrand, edges, 0 if direct else tolerance, tolerance, MAX_PANELS, _cut)
     table = integral.integrand() if direct else replace(integral, totals=integral.totals + before)
     # A formula such as density / survival may break down, but only once an event is certain.
     broken = np.flatnonzero(np.isfinite(first_nan))
@@ -120,6 +120,11 @@ def _tabulate(law: Law, contexts: Contexts, edges: Floats, before: Floats) -> An
     scale = integral.totals[:, 1:] + (0 if direct else 1)
     law.record_error("cumulative_hazard", float(np.max(np.diff(integral.errors) / scale)))
     return table
+
+
+def _cut(low: Floats, high: Floats) -> Floats:
+    """Evenly in log τ, since laws such as Omori's and Weibull's change fastest near 0."""
+    return np.where(low > 0, np.sqrt(low) * np.sqrt(high), high / 3)
 
 
 def _accuracy(law: Law, contexts: Contexts) -> float:
