@@ -12,7 +12,7 @@ import numpy as np
 from stppcheck.conformance.inputs import forecasts
 from stppcheck.conformance.inputs.cases import Case
 from stppcheck.conformance.inputs.clock import rounding_cost
-from stppcheck.conformance.inputs.scales import INPUTS, Scales
+from stppcheck.conformance.inputs.scales import INPUTS, ROUNDING, Scales
 from stppcheck.conformance.trial import Trial
 from stppcheck.reference_impl.law.estimate import Estimate
 from stppcheck.reference_impl.law.law import OWN_LIKELIHOODS, Law
@@ -42,18 +42,18 @@ class Model(Law):
         return super()._is_given(name) and not self._is_noisy(name)
 
     def _is_noisy(self, method: str) -> bool:
-        """Whether its answers change with the call, or with the call's shape as a fixed seed's do."""
+        """Whether its answers change with the call, or with its shape as a fixed seed's do."""
         if self.facts["exact_tier"] or method not in forecasts.DENSITIES:
             return False
         if method not in self._noisy:
             self._noisy[method], case = False, self.small_case
-            longer = [self.data_scales.continued(each, 2, case.rng()) for each in case.contexts]
+            longer = self.data_scales.continued(case.contexts, 2, case.rng())
             other = case.with_sequences(longer).rows([1, 2, 0, 1])
             with suppress(AdapterError):  # The wiring check reports it.
                 first, second = (
                     forecasts.DENSITIES[method](self.preset, each) for each in (case, other)
                 )
-                room = 10 * self.tolerance("routes").at(first)
+                room = ROUNDING["noise"] * self.tolerance("routes").at(first)
                 self._noisy[method] = bool((np.abs(second[[2, 3, 1]] - first) > room).any())
         return self._noisy[method]
 
@@ -145,18 +145,18 @@ class Model(Law):
         size = np.abs(np.where(np.isfinite(bounds), bounds, 0)).max(axis=0) * (
             self.space.classes == 0
         )
-        return bounds + np.outer(
-            [1, -1], (4 if inward else -4) * np.finfo(self.preset.precision).eps * size
-        )
+        room = ROUNDING["steps_outside"] * np.finfo(self.preset.precision).eps * size
+        return bounds + np.outer([1, -1], room if inward else -room)
 
     def allows(self, points: Floats) -> Bools:
         """Which points (..., W) or places (..., D) lie in the space, to within rounding."""
         space, width = self.space, points.shape[-1]
         low, high = self.rounded_bounds(inward=False)[:, :width]
-        is_class = (points % 1 == 0) & (points < high)
-        inside = (
-            (points >= low) & (points <= high) & (is_class | (space.classes[:width] == 0))
-        ).all(axis=-1)
+        inside = np.ones(points.shape[:-1], dtype=bool)
+        for k, column in enumerate(np.moveaxis(points, -1, 0)):
+            inside &= (column >= low[k]) & (column <= high[k])
+            if space.classes[k]:
+                inside &= (column == np.floor(column)) & (column < high[k])
         if space.polygon is not None:
             wider = space.polygon.buffer(np.max((space.bounds[0, :width] - low)[:2]))
             inside &= replace(space.of_places, box=None, polygon=wider).contains(points)

@@ -111,7 +111,7 @@ def test_pit_is_uniform_on_simulated_sequences(trial: Trial[Model]) -> None:
             each.then(gap, point) for each, gap, point in zip(sequences, gaps, points, strict=True)
         ]
     low, high = -np.expm1(-np.hstack(bounds).clip(0))
-    smallest = statistics.detectable_shift(trial.alpha / 100, len(low)) + tolerance.relative
+    smallest = statistics.detectable_by_sums(trial.alpha, len(low)) + tolerance.relative
     trial.detectable = f"{smallest:.1%} in the compensator"
     cause = "the compensator and the intensity describe different processes"
     statistics.judge(trial, {"PIT": statistics.uniform(low, high)}, {"PIT": cause})
@@ -135,7 +135,8 @@ def test_defective_is_true_to_the_compensator(trial: Trial[Model]) -> None:
             {
                 "chance of no event": f"{survival[row]:.2g}: Λ levels off near {limits[row]:.3g}",
                 "case": describe(histories[row]),
-                "likely cause": "the intensity dies out: add a background, or if that is meant, set defective = True",
+                "likely cause": "the intensity dies out: add a background, or if that is meant, "
+                "set defective = True",
             }
         )
     if preset.defective and (limits == np.inf).all():

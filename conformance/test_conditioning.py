@@ -1,7 +1,7 @@
 """A forecast depends on its own history, and on nothing else."""
 
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from itertools import product
 
 import numpy as np
@@ -28,9 +28,8 @@ def _scores(model: Model, case: Case) -> Floats:
 
 def with_future(model: Model, case: Case, which: int) -> Case:
     """The case with five more events: soon and near for future 0, scattered for the others."""
-    rng = case.rng(which)
     return case.with_sequences(
-        [model.scales.continued(each, 5, rng, near=which == 0) for each in case.contexts]
+        model.scales.continued(case.contexts, 5, case.rng(which), which == 0)
     )
 
 
@@ -42,8 +41,10 @@ def test_the_future_changes_no_forecast(trial: Trial[Model]) -> None:
     # acceptance changes all that follow. Such a sampler is left to the statistical checks.
     offered = model.forecasts(draws=preset.nll_kind != "exact_ode")
 
+    continued = lru_cache(maxsize=2)(partial(with_future, model))
+
     def given(forecast: Forecast, which: int, case: Case) -> Floats:
-        return forecast(preset, with_future(model, case, which))
+        return forecast(preset, continued(case, which))
 
     def check(case: Case) -> None:
         for method, forecast in offered.items():
@@ -79,9 +80,8 @@ def test_approximate_log_prob_is_blind_to_later_events(trial: Trial[Model]) -> N
             tests.append(
                 statistics.Evidence(p, f"the {name} score before the edit moves by {moved:.3g}")
             )
-    trial.detectable = (
-        f"{2 * statistics.detectable_shift(trial.alpha, repeats):.1f} times its noise"
-    )
+    smallest = statistics.detectable_difference(trial.alpha / len(tests), repeats, repeats)
+    trial.detectable = f"{smallest:.1f} times its noise"
     cause = "a leak: an event's score reads later events"
     statistics.judge(trial, {"log_prob": statistics.strongest(tests)}, {"log_prob": cause})
 

@@ -18,9 +18,8 @@ from stppcheck.spec.metric import metrics
 def test_sample_crps_agrees_with_grid_crps(trial: Trial[Model]) -> None:
     model, size = trial.subject, int(trial.requirement.parameters["ensemble"])
     method, tests, smallest = draws.next_method(model), [], []
-    for history, made in zip(
-        trial.shared(draws.panel).contexts, draws.sample(trial, method), strict=True
-    ):
+    contexts = trial.shared(draws.panel).contexts
+    for history, made in zip(contexts, draws.sample(trial, method), strict=True):
         pilot, waits = draws.split_pilot(np.nan_to_num(made[:, -1], posinf=np.inf).clip(0))
         usual = np.append(pilot[(pilot > 0) & (pilot < np.inf)], model.scales.gap)
         observed, c = np.quantile(usual, [0.3, 0.8])
@@ -29,8 +28,7 @@ def test_sample_crps_agrees_with_grid_crps(trial: Trial[Model]) -> None:
         fair = crps_fair(ensembles, np.full(len(ensembles), observed), c)
         case = f"mean fair CRPS at wait {observed:.4g}, c = {c:.4g}, after {describe(history)}"
         tests.append(statistics.bounded_mean(fair, c, exact, slack).about(case))
-        # Bernstein's bound is about 1.3 times as wide as the normal interval.
-        shift = 1.3 * statistics.detectable_shift(trial.alpha, len(fair)) * fair.std()
+        shift = statistics.detectable_mean(trial.alpha / len(contexts), fair, c)
         smallest.append((shift + slack) / exact)
     trial.detectable = f"{min(smallest):.1%} in the CRPS"
     cause = "the sampler and the compensator describe different laws"

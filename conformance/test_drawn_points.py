@@ -16,7 +16,7 @@ from stppcheck.conformance.judges import statistics
 from stppcheck.conformance.judges.agreement import Routes, assert_agree
 from stppcheck.conformance.judges.integrals import RULES, whole_event
 from stppcheck.conformance.judges.ranks import Grid, Lineup, Rivals, among_all_categories
-from stppcheck.conformance.judges.statistics import Evidence, counts_match, strongest
+from stppcheck.conformance.judges.statistics import STATISTICS, Evidence, counts_match, strongest
 from stppcheck.conformance.model import Model
 from stppcheck.conformance.trial import Trial
 from stppcheck.reference_impl.law.estimate import Estimate
@@ -43,7 +43,7 @@ class Factor(NamedTuple):
 
 
 class Ranked(NamedTuple):
-    """One context's draws, their PITs by ordering, and the share of them that may follow another law."""
+    """One context's draws, their PITs by ordering, and the share that may follow another law."""
 
     case: str
     lineup: Lineup
@@ -101,8 +101,10 @@ def test_drawn_places_follow_the_density_given_the_wait(trial: Trial[Model]) -> 
         by_wait = {"after short waits": _pooled(short), "after long waits": _pooled(long)}
         tests[f"{method}: {factor.name}"] = _evidence(trial, factor, ranked, by_wait)
     causes = {
-        "place": "places have the wrong spread, centre or mixture weights, or are drawn for another wait",
-        "marks": "marks are drawn with other chances or another scale, or for another wait or place, such as the mean wait",
+        "place": "places have the wrong spread, centre or mixture weights, or are drawn for "
+        "another wait",
+        "marks": "marks are drawn with other chances or another scale, or for another wait or "
+        "place, such as the mean wait",
         "point": "the place or the marks are drawn from another law, or for another wait",
     }
     statistics.judge(
@@ -270,7 +272,7 @@ def _evidence(
 
     def by_rank(key: str, u: Floats) -> Evidence:
         # Weights that are off by the tolerance move the odds of a rank by as much.
-        room = tolerance * (u * (1 - u) + 0.01)
+        room = tolerance * (u * (1 - u) + STATISTICS["rank_room"])
         return statistics.uniform((u - room).clip(0), (u + room).clip(max=1)).about(
             f"ranked by {key}"
         )
@@ -297,8 +299,11 @@ def _evidence(
         max((each.slack for each in ranked), default=0),
     )
     rivals = np.inf if _is_summed(trial, factor) else _rivals(trial, factor)
-    # Rivals blur a rank as if only this share of the draws had been made.
-    shift = statistics.detectable_shift(trial.alpha / 200, count / (1 + 8 / rivals))
+    # The check has half of alpha, its factors share that, and this test has a quarter of a share.
+    alpha = trial.alpha / 2 / len(list(factors(model))) / 4
+    shift = statistics.detectable_by_sums(
+        alpha, count / (1 + STATISTICS["blur"]["weighted"] / rivals)
+    )
     # For a Gaussian, −log(rank by density) is Exp(1) and scales with the variance.
     smallest = f"about {shift / 2 + tolerance / 4 + slack:.1%} in the " + (
         "chance of a class"

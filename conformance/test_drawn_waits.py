@@ -7,7 +7,7 @@ from stppcheck.conformance.inputs import draws
 from stppcheck.conformance.inputs.scales import affordable
 from stppcheck.conformance.judges import statistics
 from stppcheck.conformance.judges.integrals import RULES
-from stppcheck.conformance.judges.statistics import Evidence, strongest, uniform
+from stppcheck.conformance.judges.statistics import STATISTICS, Evidence, strongest, uniform
 from stppcheck.conformance.judges.wait_law import WaitLaw, integrated_law, is_read, read_law
 from stppcheck.conformance.model import Model
 from stppcheck.conformance.trial import Failure, Inconclusive, Trial
@@ -43,9 +43,10 @@ def _judge_waits(trial: Trial[Model], laws: list[WaitLaw], alpha: float) -> None
     model, panel, rng = trial.subject, trial.shared(draws.panel), trial.rng
     # One loosely known law would blur the pooled test, so it is tested only on its own.
     widths = np.array([(law.high - law.low).mean() for law in laws])
-    sharp = np.flatnonzero(widths <= 2 * np.median(widths) + 1e-3)
-    tests, causes = {}, {}
-    for method in filter(model.has, ("rollout", "sample_next")):
+    rule = STATISTICS["pooled_law"]
+    sharp = np.flatnonzero(widths <= rule["factor"] * np.median(widths) + rule["width"])
+    tests, causes, methods = {}, {}, list(filter(model.has, ("rollout", "sample_next")))
+    for method in methods:
         waits = [draws.split_pilot(each)[1][:, -1] for each in draws.sample(trial, method)]
         pits = [law.pit(each, rng.random(len(each))) for law, each in zip(laws, waits, strict=True)]
         each_context = [
@@ -61,8 +62,10 @@ def _judge_waits(trial: Trial[Model], laws: list[WaitLaw], alpha: float) -> None
             ]
         )
         causes[method] = _likely_cause(laws, waits, model.preset.defective)
-        smallest = _detectable_scale(trial, [laws[k] for k in sharp], [waits[k] for k in sharp])
-        trial.detectable = f"{smallest:.1%} in the scale of the wait"
+    # The last method has the most draws, and its pooled test has half of its share of alpha.
+    pooled = [laws[k] for k in sharp], [waits[k] for k in sharp]
+    smallest = _detectable_scale(trial, *pooled, alpha / len(methods) / 2)
+    trial.detectable = f"{smallest:.1%} in the scale of the wait"
     statistics.judge(trial, tests, causes, alpha)
 
 
@@ -120,7 +123,9 @@ def _in_the_tail(law: WaitLaw, waits: Floats) -> tuple[int, float, float]:
     return later, len(waits) * least, len(waits) * (1 - law.low[k])
 
 
-def _detectable_scale(trial: Trial[Model], laws: list[WaitLaw], waits: list[Floats]) -> float:
+def _detectable_scale(
+    trial: Trial[Model], laws: list[WaitLaw], waits: list[Floats], alpha: float
+) -> float:
     """The change of scale that moves the PIT's sums far enough to be caught."""
     nudge, rng = 0.05, trial.stream("nudge")
     noise = [rng.random(len(each)) for each in waits]
@@ -130,7 +135,7 @@ def _detectable_scale(trial: Trial[Model], laws: list[WaitLaw], waits: list[Floa
         )
         for factor in (1, 1 + nudge)
     )
-    needed = statistics.detectable_shift(trial.alpha / 300, plain.shape[1])
+    needed = statistics.detectable_by_sums(alpha, plain.shape[1])
     scales = []
     for before, after in ((plain, moved), (1 - plain, 1 - moved)):
         before, after = (

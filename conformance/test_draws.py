@@ -7,7 +7,7 @@ import numpy as np
 
 from stppcheck.conformance.engine import requirement
 from stppcheck.conformance.inputs import draws
-from stppcheck.conformance.inputs.scales import INPUTS
+from stppcheck.conformance.inputs.scales import INPUTS, ROUNDING
 from stppcheck.conformance.judges.agreement import assert_unchanged
 from stppcheck.conformance.model import Model
 from stppcheck.conformance.trial import Trial
@@ -41,7 +41,8 @@ def test_draws_are_possible_events(trial: Trial[Model]) -> None:
 def _impossible(model: Model, method: str, made: Floats) -> Iterator[tuple[str, Bools]]:
     points, waits = np.split(made, [made.shape[-1] - (method != "sample_space")], axis=-1)
     ended = np.asarray((waits == np.inf).any(axis=-1))
-    yield "have a negative or NaN wait", ~np.asarray((waits >= -2 * model.scales.step).all(axis=-1))
+    shortest = -ROUNDING["steps_below_zero"] * model.scales.step
+    yield "have a negative or NaN wait", ~np.asarray((waits >= shortest).all(axis=-1))
     if not model.preset.defective:
         yield "are +inf, but the preset is not defective: does it give up at a horizon?", ended
     yield "have a finite wait and no finite point", ~ended & ~np.isfinite(points).all(axis=-1)
@@ -56,7 +57,10 @@ def _impossible(model: Model, method: str, made: Floats) -> Iterator[tuple[str, 
 @requirement("draws-have-no-atoms")
 def test_draws_do_not_pile_up(trial: Trial[Model]) -> None:
     clamped = "draws are clamped to a cap or a boundary: redraw them instead"
-    other = "draws of one call repeat each other, or are clamped, snapped to a grid or to float32 steps, or replaced by a fallback"
+    other = (
+        "draws of one call repeat each other, or are clamped, snapped to a grid or to float32 "
+        "steps, or replaced by a fallback"
+    )
     for method, made in every_draw(trial):
         for (name, is_continuous), column in zip(
             draws.columns(trial.subject, method), np.moveaxis(made, -1, 0), strict=True
@@ -80,6 +84,7 @@ def _largest_pile(ordered: Floats, clock_step: float) -> tuple[float, int]:
     The reach is that of float32, which a sampler may use without saying so.
     """
     values, ties = np.unique(ordered, return_counts=True)
+    values, ties = values[ties > 1], ties[ties > 1]
     if not len(values):
         return np.nan, 0
     size = np.maximum(np.abs(values), np.median(np.abs(ordered)))

@@ -13,25 +13,28 @@ from stppcheck.conformance.model import Model
 from stppcheck.conformance.trial import Trial
 from stppcheck.spec.contract import Contexts, Floats
 
+# Each draw is set against this many of the shared ones.
+_REFERENCES = 4
+
 
 @requirement("draws-are-independent")
 def test_draws_are_independent(trial: Trial[Model]) -> None:
     model, panel, tests = trial.subject, trial.shared(draws.panel), {}
-    rows = trial.budget("rows", 16) // 2 * 2
+    rows, most = trial.budget("rows", 16) // 2 * 2, 0
     for method in draws.samplers(model):
         calls = np.moveaxis(trial.shared(draws.calls, method), -1, 0)
         second_steps = draws.draw(model, method, panel.take([0] * rows), 4, trial.rng, horizon=2)
         copies = np.moveaxis(second_steps[:, :, -1], -1, 0)
-        tests[method] = strongest(
+        each = [
             evidence.about(f"{name} of {which}")
             for name, large, small in zip(
                 dict(draws.columns(model, method)), calls, copies, strict=True
             )
             for which, evidence in (*_within_calls(large), *_within_rows(small))
-        )
-    # A test on halves sees about half of a correlation.
-    smallest = 1.9 * statistics.detectable_shift(trial.alpha / 100, rows)
-    trial.detectable = f"a correlation of {min(smallest, 1):.2f}"
+        ]
+        tests[method], most = strongest(each), max(most, len(each))
+    smallest = statistics.detectable_correlation(trial.alpha / len(tests) / most, rows)
+    trial.detectable = f"a correlation of {smallest:.2f}"
     cause = "random numbers are shared, stratified, sorted or chained between draws"
     statistics.judge(trial, tests, dict.fromkeys(tests, cause))
 
@@ -62,19 +65,21 @@ def _within_calls(calls: Floats) -> Iterator[tuple[str, Evidence]]:
 
 @requirement("draws-ignore-the-batch")
 def test_draws_have_one_law_alone_and_in_a_batch(trial: Trial[Model]) -> None:
-    panel, tests = trial.shared(draws.panel), {}
+    panel, tests, most = trial.shared(draws.panel), {}, 0
     for method in draws.samplers(trial.subject):
         usual = draws.sample(trial, method)
-        tests[method] = strongest(
-            same_law(column, reference[: 4 * len(column)]).about(
+        each = [
+            same_law(column, reference[: _REFERENCES * len(column)]).about(
                 f"{name} {how} against in a small batch, after {panel.name(row)}"
             )
             for how, row, made in _in_other_batches(trial, method)
             for name, column, reference in zip(
                 dict(draws.columns(trial.subject, method)), made.T, usual[row].T, strict=True
             )
-        )
-    smallest = 1.4 * statistics.detectable_shift(trial.alpha / 2000, trial.budget("draws", 16))
+        ]
+        tests[method], most = strongest(each), max(most, len(each))
+    n = trial.budget("draws", 16)
+    smallest = statistics.detectable_difference(trial.alpha / len(tests) / most, n, _REFERENCES * n)
     trial.detectable = f"a shift of {smallest:.2f} standard deviations"
     cause = "the sampler mixes up rows, reads padding or later events, or depends on n"
     statistics.judge(trial, tests, dict.fromkeys(tests, cause))

@@ -42,7 +42,10 @@ def test_log_prob_is_a_difference_of_prefix_totals(trial: Trial[Model]) -> None:
         _label(law): partial(Case.at_candidates, function=law.own_log_density)
         for law in (model.only("total_log_prob"), model.only("log_prob"))
     }
-    hint = "events' terms that lack the compensator, or a total that is not a plain sum which ends at the last event"
+    hint = (
+        "events' terms that lack the compensator, or a total that is not a plain sum which ends "
+        "at the last event"
+    )
 
     def check(case: Case) -> None:
         # A total needs one scored event, which a history of min_history events lacks.

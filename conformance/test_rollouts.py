@@ -8,7 +8,7 @@ from stppcheck.conformance.engine import requirement
 from stppcheck.conformance.inputs import draws
 from stppcheck.conformance.judges import statistics
 from stppcheck.conformance.judges.ranks import Lineup
-from stppcheck.conformance.judges.statistics import Evidence, strongest, uniform
+from stppcheck.conformance.judges.statistics import STATISTICS, Evidence, strongest, uniform
 from stppcheck.conformance.model import Model
 from stppcheck.conformance.trial import Trial
 from stppcheck.reference_impl.law.queries import tiles
@@ -36,8 +36,9 @@ def test_each_rollout_step_follows_the_one_step_law(trial: Trial[Model]) -> None
     parts |= {f"steps from {step + 1} on": np.s_[..., step:] for step in range(1, horizon, 5)}
     parts |= {f"after {panel.name(row)}": row for row in range(len(paths))}
     evidence = strongest([test("all steps", ...), strongest(test(*each) for each in parts.items())])
-    effective = np.isfinite(pits["wait"]).sum() * rivals / (rivals + 3)
-    smallest = statistics.detectable_shift(trial.alpha / 300, effective)
+    effective = np.isfinite(pits["wait"]).sum() * rivals / (rivals + STATISTICS["blur"]["equal"])
+    # All steps together have half of alpha, which their orderings share.
+    smallest = statistics.detectable_by_sums(trial.alpha / 2 / len(pits), effective)
     trial.detectable = f"about {smallest:.1%} in the scale of the wait"
     cause = (
         "a step does not condition on the path's own earlier steps, or waits are returned as "

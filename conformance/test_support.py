@@ -41,8 +41,8 @@ def test_min_history_events_are_enough(trial: Trial[Model]) -> None:
     # What goes as wrong after a long history is for another requirement to name.
     if failure and not _unreal_answer(trial, (30, 30, 31)):
         cause = (
-            "it is a placeholder or no answer, and longer histories get a real one: the model needs "
-            f"more than the {trial.subject.preset.min_history} that min_history declares"
+            "it is a placeholder or no answer, and longer histories get a real one: the model "
+            f"needs more than the {trial.subject.preset.min_history} that min_history declares"
         )
         trial.fail(failure | {"likely cause": cause})
 
@@ -76,7 +76,10 @@ def _unreal_answer(trial: Trial[Model], extras: tuple[int, ...]) -> dict[str, st
 @requirement("densities-are-numbers")
 def test_densities_are_numbers(trial: Trial[Model]) -> None:
     model = trial.subject
-    overflow = "a NaN comes from 0 × inf, inf − inf, the log of a negative number, or a NaN placeholder that is summed"
+    overflow = (
+        "a NaN comes from 0 × inf, inf − inf, the log of a negative number, or a NaN placeholder "
+        "that is summed"
+    )
 
     def check(case: Case) -> None:
         for method, values in answers(model, case).items():

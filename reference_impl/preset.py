@@ -50,6 +50,10 @@ class Origin:
     answers: dict[str, Any] = field(default_factory=dict)
 
 
+class Unshared(list[EventSequence]):
+    """Sequences made for one call. Nothing reads them afterwards, so they are lent uncopied."""
+
+
 class Preset:
     """`data` is the typical data, and overrides the adapter's `examples`."""
 
@@ -131,11 +135,12 @@ class Preset:
         return [each[-1] for each in self._log_prob(sequences)]
 
     def _log_prob(self, sequences: Sequence[EventSequence]) -> list[Floats]:
+        lengths = [len(each.times) for each in sequences]
         result = self._call("log_prob", sequences) if sequences else []
         parts = _parts("log_prob", result, len(sequences), "one array for each sequence")
         return [
-            _array("log_prob", part, "(n,) for a sequence of n events", len(each.times))
-            for part, each in zip(parts, sequences, strict=True)
+            _array("log_prob", part, "(n,) for a sequence of n events", length)
+            for part, length in zip(parts, lengths, strict=True)
         ]
 
     def total_log_prob(self, sequences: Sequence[EventSequence]) -> Floats:
@@ -206,7 +211,8 @@ class Preset:
         return other
 
     def _call(self, method: str, *arguments: Any) -> Any:
-        lent = [self._unpacked(self._lend(each)) for each in arguments]
+        own = (list(each) if isinstance(each, Unshared) else self._lend(each) for each in arguments)
+        lent = list(map(self._unpacked, own))
         with self.spent.timing(method):
             return call_adapter(method, getattr(self.adapter, method), *lent)
 

@@ -15,6 +15,12 @@ sums: {categories: 100000, categories_by_events: 4000}
 inputs:
   # Generated cases for each identity, at the standard effort.
   cases: 15
+  # They come equally from bands of history lengths, with these edges, in events above min_history
+  # and below the longest history. 24 is more than the usual window of 20 events.
+  length_bands: {above_least: [0, 3, 24], below_most: [56, 8]}
+  # Smaller cases that are tried after a failure, at the standard effort and at any.
+  shrinks: 80
+  fewest_shrinks: 8
   # Waits, in mean gaps of the typical data.
   shortest_wait: 1.0e-6
   longest_wait: 100
@@ -47,7 +53,34 @@ inputs:
 # A right model is exact for inputs within a rounding step of those given. An identity allows this
 # factor times the largest change that such steps cause in a few attempts, and gives up on a
 # difference that is hopelessly many times larger.
-rounding: {factor: 4, attempts: 4, hopeless: 250}
+rounding:
+  factor: 4
+  attempts: 4
+  hopeless: 250
+  # A point may lie this many rounding steps outside its bounds, and a wait this many below 0.
+  steps_outside: 4
+  steps_below_zero: 2
+  # Two log-densities agree if both lie within this many nats of underflow or of overflow, and two
+  # compensators if both are above this.
+  nats_from_the_limit: 20
+  largest_compensator: 1.0e+30
+  # Under framework_approx, a method is noisy if it moves by this many times the tolerance.
+  noise: 10
+
+statistics:
+  # The chance of catching an error of the size that a result says it would catch.
+  power: 0.95
+  # The cap on each term of a sum, so that one wild value cannot carry it. The tail counts see those.
+  largest_term: 7.0
+  # A rank among r rivals is worth r / (r + blur) of an exact PIT: with weighted rivals from the
+  # kit's proposal, and with the model's own draws. These enter the stated power alone.
+  blur: {weighted: 8, equal: 3}
+  # Weights that are off by a tolerance move a rank u by that times u (1 − u). This is added to
+  # u (1 − u), so that ranks near 0 and 1 keep some room.
+  rank_room: 0.01
+  # A law of the wait joins the pooled test if its bounds are no wider than this factor times the
+  # median width, plus this much. A looser one would blur the others, and is tested on its own.
+  pooled_law: {factor: 2, width: 1.0e-3}
 
 # Integrals after one history. No constant here can convict: that takes an exact sum, a converged
 # quadrature, or the bound of reference_impl/bounds.py. These decide where and how long to look.

@@ -16,6 +16,8 @@ from stppcheck.adapters.presets.process import Process
 from stppcheck.reference_impl.batches import blocks
 from stppcheck.spec.contract import Contexts, EventSequence, Floats, Ints
 
+_LAGS_AT_ONCE = 24
+
 
 class SelfExciting(Process[Past]):
     """λ(t, s) = rate · background(s) + Σ_j kernel(t − t_j) · scatter(s | s_j, t − t_j).
@@ -85,7 +87,7 @@ class SelfExciting(Process[Past]):
         alone = Past(whole.times, whole.points, events, events)
         active = whole.times[np.minimum(whole.last[owner], events + self.memory)] - whole.times
         terms = np.empty(len(events))
-        for part in blocks(len(events), 16):
+        for part in blocks(len(events), _LAGS_AT_ONCE):
             first = whole.first[owner[part]]
             log_joint = self._log_joint_by_lag(whole, events[part], first)
             triggered = self.triggered_compensator(alone[part], active[part, None])[:, 0]
@@ -96,12 +98,14 @@ class SelfExciting(Process[Past]):
     def _log_joint_by_lag(self, whole: Past, events: Ints, first: Ints) -> Floats:
         times, points = whole.times[events], whole.points[events, None]
         total: Floats = log(self.rate) + self.background().log_density(points)[:, 0]
-        rows, lag = np.flatnonzero(events > first), 1
-        while len(rows) and lag <= self.memory:
-            parents = events[rows] - lag
-            ages = times[rows] - whole.times[parents]
-            law = self.offspring(whole.points[parents, None], ages[:, None])
+        rows, lags = np.flatnonzero(events > first), np.arange(1, _LAGS_AT_ONCE + 1)
+        while len(rows) and lags[0] <= self.memory:
+            parents, oldest = events[rows, None] - lags, first[rows, None]
+            exists = (parents >= oldest) & (lags <= self.memory)
+            parents = np.maximum(parents, oldest)
+            ages = np.where(exists, times[rows, None] - whole.times.take(parents), np.inf)
+            law = self.offspring(whole.points.take(parents, axis=0), ages)
             term = law.log_mass + law.log_density(points[rows])[:, 0]
             total[rows] = np.logaddexp(total[rows], term)
-            rows, lag = rows[(parents > first[rows]) & (ages <= self.reach)], lag + 1
+            rows, lags = rows[ages[:, -1] <= self.reach], lags + _LAGS_AT_ONCE
         return total

@@ -102,7 +102,9 @@ class Gaussians(Distribution):
     @cached_property
     def log_shares(self) -> Floats:
         """The normalised log-weights, (R, K); all −inf in a row without weight."""
-        return self.log_weights - np.nan_to_num(self.log_mass)[:, None]
+        return (
+            self.log_weights - np.maximum(self.log_mass, np.finfo(self.log_mass.dtype).min)[:, None]
+        )
 
     def log_terms(self, points: Floats) -> Floats:
         """Each component's part of the density, in logs: (R, K, M)."""

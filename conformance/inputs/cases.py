@@ -1,7 +1,8 @@
 """Generated inputs for the identities: a few histories, each with candidate next events."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,10 @@ from stppcheck.reference_impl.law.estimate import Estimate
 from stppcheck.reference_impl.law.law import OfPoints
 from stppcheck.spec.contract import Contexts, EventSequence, Floats
 
+SHOWN_EVENTS = 3
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Case:
     """R contexts, each with G candidates: `waits` (R, G) and `points` (R, G, W).
 
@@ -41,20 +44,26 @@ class Case:
         spaced[:, 0] = np.clip(rng.choice(scales.gaps, len(histories)), *np.exp([low, high]))
         spaced[0, 1:][-1:] = np.exp(high)
         contexts = Contexts.of(histories)
-        ends = contexts.events()[0][:, None]
-        points = []
-        for history in histories:
-            options = [
-                scales.near(history.locations[[-1] * columns], rng),
-                scales.near(rng.choice(history.locations, columns), rng),
-                scales.typical_points((columns,), rng),
-                scales.far(history.locations[[-1] * columns], rng),
-            ]
-            kind = (np.arange(columns) + rng.integers(4)) % 4
-            points.append(np.array(options)[kind, np.arange(columns)])
+        ends, latest = (each[:, None] for each in contexts.events())
+        latest = latest.repeat(columns, axis=1)
+        earlier = [each.locations[rng.integers(len(each), size=columns)] for each in histories]
+        options = [
+            scales.near(latest, rng),
+            scales.near(np.array(earlier), rng),
+            scales.typical_points(shape, rng),
+            scales.far(latest, rng),
+        ]
+        kind = (np.arange(columns) + rng.integers(4, size=(len(histories), 1))) % 4
+        points = np.choose(kind[..., None], options)
         # Waits that the clock holds exactly, so that a target's time and its wait say the same.
         exact = (ends + np.hstack([spaced[:, :1], rng.permuted(spaced[:, 1:], axis=1)])) - ends
-        return cls(contexts, exact, np.array(points), int(rng.integers(2**31)))
+        return cls(contexts, exact, points, int(rng.integers(2**31)))
+
+    @cached_property
+    def key(self) -> Hashable:
+        """The same for two cases with the same histories, candidates and variant."""
+        events = [part for each in self.contexts for part in (each.times, each.locations)]
+        return self.variant, *(each.tobytes() for each in (*events, self.waits, self.points))
 
     def rng(self, part: int = 0) -> Generator:
         return np.random.default_rng([self.variant, part])
@@ -79,7 +88,7 @@ class Case:
     def describe(self, row: int, column: int | None = None, point: bool = True) -> str:
         words = describe(list(self.contexts)[row])
         if column is not None:
-            words += f", wait {self.waits[row, column]:.7g}"
+            words += f", wait {_shown(self.waits[row, column])}"
             words += f", point {describe_point(self.points[row, column])}" * (
                 point and self.points.size > 0
             )
@@ -116,16 +125,22 @@ class Case:
         )
 
 
+def _shown(value: float, digits: int = 7) -> str:
+    return str(float(f"{value + 0.0:.{digits}g}"))
+
+
 def describe_point(point: Floats) -> str:
-    return "(" + ", ".join(f"{each + 0.0:.7g}" for each in point) + ")"
+    return "(" + ", ".join(map(_shown, point)) + ")"
 
 
 def describe(history: EventSequence) -> str:
     """The history, or the end of a long one."""
     events = [
-        f"({time:.14g}, {describe_point(point)})" if len(point) else f"{time:.14g}"
-        for time, point in zip(history.times[-3:], history.locations[-3:], strict=True)
+        f"({_shown(time, 14)}, {describe_point(point)})" if len(point) else _shown(time, 14)
+        for time, point in zip(
+            history.times[-SHOWN_EVENTS:], history.locations[-SHOWN_EVENTS:], strict=True
+        )
     ]
-    if len(history) <= 3:
+    if len(history) <= SHOWN_EVENTS:
         return f"history [{', '.join(events)}]"
     return f"history of {len(history)} events [..., {', '.join(events[1:])}]"

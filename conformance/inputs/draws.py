@@ -40,7 +40,7 @@ def panel(trial: Trial[Model]) -> Panel:
     # Each sequence's events beyond min_history, and its style.
     kinds = (3, "burst"), (5, "far"), (30, "typical"), (longest, "dense")
     histories = [scales.history(least + n, model.style(style, own=True), rng) for n, style in kinds]
-    sequences = [scales.continued(each, 3, rng) for each in histories]
+    sequences = scales.continued(histories, 3, rng)
     # Each context's sequence, its events beyond min_history, and its wait in mean gaps.
     row, extra = np.array([2, 3, 0, 2, 1, 2]), np.array([0, longest, 3, 30, 5, 1])
     tau = np.maximum(scales.gap * np.array([1, 0.3, 0.01, 3, 0.1, 0.5]), scales.shortest_wait)

@@ -1,7 +1,8 @@
 """The clock, scales and lengths of the typical data, and histories generated at those scales."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
@@ -12,6 +13,7 @@ from stppcheck.spec.errors import InputError
 from stppcheck.spec.space import Space
 
 INPUTS = document("spec.yaml")["inputs"]
+ROUNDING = document("spec.yaml")["rounding"]
 STYLES = ("typical", "burst", "dense", "lull", "far")
 
 
@@ -74,12 +76,17 @@ class Scales:
         resolved = min(INPUTS["clock_steps"] * self.step, self.gap / 4)
         return float(max(INPUTS["shortest_wait"] * self.gap, resolved))
 
+    @cached_property
+    def _inner_bounds(self) -> tuple[Floats, Floats]:
+        low, high = self.space.bounds
+        margin = 1e-3 * np.where(np.isfinite(high - low), high - low, self.spread)
+        return low + margin, high - margin
+
     def inside(self, points: Floats) -> Floats:
         """The points, moved to just inside their bounds, or onto the data if outside a polygon."""
-        space, (low, high) = self.space, self.space.bounds
-        margin = 1e-3 * np.where(np.isfinite(high - low), high - low, self.spread)
-        moved = np.clip(points, low + margin, high - margin)
-        moved = np.where(space.classes > 0, np.floor(points).clip(0, space.classes - 1), moved)
+        space, moved = self.space, points.clip(*self._inner_bounds)
+        if space.classes.any():
+            moved = np.where(space.classes > 0, np.floor(points).clip(0, space.classes - 1), moved)
         if space.polygon is not None:
             outside = ~space.contains(moved)
             spare = np.resize(self.points[:, :2], (outside.sum(), 2))
@@ -139,24 +146,32 @@ class Scales:
         )
 
     def continued(
-        self, history: EventSequence, events: int, rng: Generator, near: bool = False
-    ) -> EventSequence:
-        """The history and a random future, which with `near` follows it closely."""
-        gaps = self.gap * 10 ** rng.uniform(-1.5, -0.5 if near else 1, events)
-        gaps, index = (
-            np.maximum(gaps, self.shortest_wait),
-            rng.integers(len(self.gaps), size=events),
-        )
-        points = self.near(self.points[index], rng, -1, 0.5)
+        self, histories: Iterable[EventSequence], events: int, rng: Generator, near: bool = False
+    ) -> list[EventSequence]:
+        """Each history and a random future, which with `near` follows it closely."""
+        listed = list(histories)
+        shape = len(listed), events
+        gaps = self.gap * 10 ** rng.uniform(-1.5, -0.5 if near else 1, shape)
+        offsets = np.maximum(gaps, self.shortest_wait).cumsum(axis=1)
+        index = rng.integers(len(self.gaps), size=shape)
         if near:
-            points = self.near(history.locations[[-1] * events], rng, -2, -1)
-        times = np.append(history.times, history.times[-1] + np.cumsum(gaps))
-        marks = {
-            name: np.append(history.marks[name], each) for name, each in self._marks(index).items()
-        }
-        return replace(
-            history, times=times, locations=np.vstack([history.locations, points]), marks=marks
-        )
+            latest = np.array([each.locations[-1:] for each in listed]).repeat(events, axis=1)
+            points = self.near(latest, rng, -2, -1)
+        else:
+            points = self.near(self.points[index], rng, -1, 0.5)
+        return [
+            EventSequence(
+                np.concatenate([each.times, each.times[-1] + offsets[r]]),
+                np.concatenate([each.locations, points[r]]),
+                {
+                    name: np.append(each.marks[name], new)
+                    for name, new in self._marks(index[r]).items()
+                },
+                each.window,
+                each.source,
+            )
+            for r, each in enumerate(listed)
+        ]
 
     def _marks(self, index: Ints) -> dict[str, Floats]:
         return {name: each[index] for name, each in self.unscored.items()}

@@ -7,18 +7,17 @@ import numpy as np
 
 from stppcheck.conformance.inputs.cases import Case
 from stppcheck.conformance.inputs.forecasts import DRAWS, LABELS, SUMS
+from stppcheck.conformance.inputs.scales import ROUNDING
 from stppcheck.conformance.judges import diagnosis
 from stppcheck.conformance.judges.diagnosis import Residual
 from stppcheck.conformance.model import Model
 from stppcheck.conformance.trial import Failure, Trial
 from stppcheck.reference_impl.law.estimate import Estimate, Unsettled
 from stppcheck.spec.contract import Floats
-from stppcheck.spec.documents import document
 from stppcheck.spec.errors import AdapterError
 
 Route = Callable[[Case], Floats | Estimate]
 Routes = Mapping[str, Route]
-_ROUNDING = document("spec.yaml")["rounding"]
 
 
 def assert_agree(
@@ -46,7 +45,7 @@ def assert_agree(
     def compared(case: Case) -> tuple[list[Estimate], Floats, Residual]:
         reported, expected = answers = [_estimate(route(case)) for route in routes.values()]
         distance = _distance(model, reported.value, expected.value, logs)
-        error = np.nan_to_num(reported.error + expected.error, nan=np.inf, posinf=np.inf)
+        error = np.fmin(reported.error + expected.error, np.inf)  # NaN becomes +inf.
         allowed = room.at(expected.value) + error
         if rounding:
             allowed = allowed + _rounding(model, case, routes, answers, distance - allowed, logs)
@@ -124,12 +123,12 @@ def _rounding(
             )
         )
 
-    for attempt in range(_ROUNDING["attempts"]):
-        hopeless = attempt > 0 and (needed > _ROUNDING["hopeless"] * room).any()
+    for attempt in range(ROUNDING["attempts"]):
+        hopeless = attempt > 0 and (needed > ROUNDING["hopeless"] * room).any()
         if hopeless or not (needed > room).any():
             break
         moved = case.jittered(model.scales, eps, case.rng(attempt))
-        room = np.maximum(room, _ROUNDING["factor"] * change(moved))
+        room = np.maximum(room, ROUNDING["factor"] * change(moved))
     if (
         room.any()
         and not (needed > room).any()
@@ -161,8 +160,10 @@ def _estimate(result: Floats | Estimate) -> Estimate:
 
 def _distance(model: Model, a: Floats, b: Floats, logs: bool) -> Floats:
     """|a − b|. A log-density may underflow to −inf, and a compensator overflow, on one route."""
-    limits = np.finfo(model.preset.precision)
-    low, high = (np.log(limits.tiny) + 20, np.log(limits.max) - 20) if logs else (-np.inf, 1e30)
+    limits, margin = np.finfo(model.preset.precision), ROUNDING["nats_from_the_limit"]
+    low, high = np.log(limits.tiny) + margin, np.log(limits.max) - margin
+    if not logs:
+        low, high = -np.inf, ROUNDING["largest_compensator"]
     beyond = (np.maximum(a, b) < low) | (np.minimum(a, b) > high)
     same = (a == b) | beyond | (np.isnan(a) & np.isnan(b))
-    return np.asarray(np.nan_to_num(np.where(same, 0.0, np.abs(a - b)), nan=np.inf, posinf=np.inf))
+    return np.where(same, 0.0, np.fmin(np.abs(a - b), np.inf))

@@ -88,9 +88,10 @@ class Chart:
 
     def raw(self, z: Floats) -> tuple[Floats, Floats]:
         """The points in raw units, and log |dx/dz| at each."""
-        (centre, stride), x = self._centre_and_stride, z.copy()
-        x[..., self.stretched] = centre + stride * np.sinh(z[..., self.stretched])
-        log_stretch = np.log(stride * np.cosh(z[..., self.stretched])).sum(axis=-1)
+        x, log_stretch = z.copy(), np.zeros(z.shape[:-1])
+        for k, centre, stride in zip(self.stretched, *self._centre_and_stride, strict=True):
+            x[..., k] = centre + stride * np.sinh(z[..., k])
+            log_stretch += np.log(stride * np.cosh(z[..., k]))
         categories = np.flatnonzero(self.scales.space.classes[self.columns])
         x[..., categories] = np.floor(z[..., categories])
         if self.log_waits is not None:

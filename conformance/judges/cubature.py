@@ -62,7 +62,8 @@ class Partition:
         return cells
 
     def random_points(self, cells: Ints, rng: Generator) -> Floats:
-        return np.asarray(rng.uniform(self.low[cells], self.high[cells]))
+        low, high = self.low.take(cells, axis=0), self.high.take(cells, axis=0)
+        return np.asarray(low + (high - low) * rng.random(low.shape))
 
 
 @dataclass(frozen=True)
@@ -168,7 +169,7 @@ class Cubature:
         )
 
     def fresh(self, masses: Masses, count: int) -> Terms:
-        """About `count` new mirrored pairs, spread so that each stands for a like share of the mass."""
+        """About `count` new mirrored pairs, each standing for a like share of the mass."""
         repeats = np.ceil(count * masses.mass / masses.mass.sum()).astype(np.int64).clip(1)
         cell = np.repeat(np.arange(len(repeats)), repeats)
         z = self.rng.uniform(masses.low[cell], masses.high[cell])

@@ -49,14 +49,14 @@ class Lineup:
     def weighed(
         cls, space: Space, columns: Ints, points: Floats, log_p: Floats, log_q: Floats | float
     ) -> Lineup:
-        log_p = np.nan_to_num(log_p, nan=-1e300, neginf=-1e300)
+        log_p = np.fmax(log_p, -1e300).clip(max=1e300)
         log_ratio = log_p - log_q
         weights = np.exp(log_ratio - log_ratio.max(axis=1, keepdims=True))
         return cls(space, columns, points, weights / weights.sum(axis=1, keepdims=True), log_p)
 
     def rank(self, keys: Floats, rng: Generator) -> Floats:
         """The draws' randomised ranks (n,) in (0, 1) under `keys` (n, M). NaN comes last."""
-        keys = np.where(np.isnan(keys), np.inf, keys)
+        keys = np.fmin(keys, np.inf)
         below, level = (
             np.einsum("nm,nm->n", self.chances, each)
             for each in (keys < keys[:, :1], keys == keys[:, :1])
@@ -65,9 +65,10 @@ class Lineup:
 
     def pits(self, latest: Floats, spread: Floats, rng: Generator) -> dict[str, Floats]:
         """The ranks under several orderings. `latest` is the point of the event before."""
-        width = self.points.shape[2]
-        moves = np.moveaxis((self.points - latest[..., :width]) / spread[:width], -1, 0)
-        named = {self.space.names[k]: moves[k] for k in self.columns}
+        named = {
+            self.space.names[k]: (self.points[..., k] - latest[..., k]) / spread[k]
+            for k in self.columns
+        }
         keys = ({} if self.log_density is None else {"density": self.log_density}) | named
         for (a, first), (b, second) in combinations(named.items(), 2):
             keys |= {f"{a} + {b}": first + second, f"{a} − {b}": first - second}
@@ -93,7 +94,7 @@ class Grid:
 
     @classmethod
     def laid_out(cls, space: Space, columns: Ints, pilot: Floats) -> Iterator[Grid]:
-        """Over each pair of the columns, or over the only one. A category is a region of its own."""
+        """Over each pair of the columns, or the only one. A category is a region of its own."""
         groups = list(combinations(columns.tolist(), min(len(columns), 2)))
         for levels in _GRIDS if (space.classes[columns] == 0).any() else _GRIDS[:1]:
             for group in groups:
@@ -148,7 +149,7 @@ class Rivals:
         pilot: Floats,
         rng: Generator,
     ) -> None:
-        """Follows the average of the laws of these columns at `waits`, starting from `pilot` points."""
+        """Follows the average of the laws of these columns at `waits`, from `pilot` points."""
         self.model, self.columns = model, columns
         self.chart = Chart(model.scales, history.locations[-1], columns)
         contexts, base = Contexts.repeated(history, len(waits)), model.scales.inside(pilot[:1])[0]
@@ -180,7 +181,9 @@ class Rivals:
         self, drawn: Floats, log_weight: Callable[[Floats], Floats], count: int, rng: Generator
     ) -> Lineup:
         """`drawn` (n, W) among rivals. `log_weight` gives log p, from (n, M, W) to (n, M)."""
-        cells = rng.choice(len(self.chances), (len(drawn), count), p=self.chances)
+        # Shuffled multinomial counts are independent draws, and quicker than a search for each.
+        counts = rng.multinomial(len(drawn) * count, self.chances)
+        cells = rng.permutation(np.repeat(np.arange(len(counts)), counts)).reshape(-1, count)
         rivals = self.cells.random_points(cells, rng)
         own = self.chart.charted(drawn[:, self.columns], rng)
         z, cells = (
@@ -191,7 +194,7 @@ class Rivals:
         x, log_stretch = self.chart.raw(z)
         points[:, 1:, self.columns] = x[:, 1:]
         points = points.clip(*self.model.rounded_bounds(inward=True))
-        log_q = np.log(self.chances[cells] / self.cells.volume[cells]) - log_stretch
+        log_q = np.log(self.chances / self.cells.volume)[cells] - log_stretch
         log_p = inside_only(self.model, log_weight, points, self.model.scales.points[0])
         return Lineup.weighed(self.model.space, self.columns, points, log_p, log_q)
 

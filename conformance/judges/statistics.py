@@ -5,6 +5,7 @@ Several tests are joined by Bonferroni's inequality, which needs no independence
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from scipy.special import bdtr, bdtrc, gammaincc, gammaln, ndtri
 
 from stppcheck.conformance.trial import Inconclusive, Trial
 from stppcheck.spec.contract import Bools, Floats, Ints
+from stppcheck.spec.documents import document
 
 _TAILS = 10.0 ** np.arange(-5, -1, 0.5)
 _CUTS = np.concatenate([_TAILS, np.arange(1, 16) / 16, 1 - _TAILS[::-1]])
@@ -25,8 +27,12 @@ _INTERVALS = np.array(
         (1 / 8, 7 / 8),
     ]
 )
-# One wild value must not carry a sum; wild values are for the tail counts.
-_LARGEST_TERM = 7.0
+_PAIR_BANDS = {"low": (0, 0.5), "central": (0.25, 0.75), "high": (0.9, 1)}
+_LAW_BANDS = [(0.25, 0.75), *((0, cut) for cut in (0.01, 0.1, 0.3, 0.5, 0.65, 0.8, 0.9, 0.99))]
+# `uniform` has two halves, and the second is two tails of each of two sums.
+_HALVES, _SUM_TAILS = 2, 4
+STATISTICS = document("spec.yaml")["statistics"]
+_LARGEST_TERM, _MISSED = STATISTICS["largest_term"], 1 - STATISTICS["power"]
 _NOTHING = "there was nothing to test"
 
 
@@ -72,8 +78,8 @@ def judge(
 
 
 def detectable_shift(alpha: float, n: float) -> float:
-    """The shift of a mean of n values, in standard deviations, that is caught 19 times in 20."""
-    return float(-(ndtri(alpha / 2) + ndtri(0.05)) / np.sqrt(max(n, 1)))
+    """The shift of a mean of n values, in standard deviations, that a normal test catches."""
+    return float(-(ndtri(alpha / 2) + ndtri(_MISSED)) / np.sqrt(max(n, 1)))
 
 
 def uniform(low: Floats, high: Floats | None = None) -> Evidence:
@@ -86,13 +92,22 @@ def uniform(low: Floats, high: Floats | None = None) -> Evidence:
     sums = [_exponential_sum(low, high), _exponential_sum(1 - high, 1 - low)]
     seen = f"{len(low):,} PIT values are not uniform; their mean is {(low + high).mean() / 2:.4f}"
     return strongest(
-        [_interval_counts(low, high), Evidence(np.minimum(1.0, 4 * np.min(sums)), seen)]
+        [_interval_counts(low, high), Evidence(np.minimum(1.0, _SUM_TAILS * np.min(sums)), seen)]
     )
+
+
+def detectable_by_sums(alpha: float, n: float) -> float:
+    """The shift of the mean of `exponential_terms` that `uniform` catches.
+
+    At z standard errors Chernoff's bound is about exp(−z² / 2).
+    """
+    z = np.sqrt(2 * np.log(_HALVES * _SUM_TAILS / alpha))
+    return float((z - ndtri(_MISSED)) / np.sqrt(max(n, 1)))
 
 
 def exponential_terms(u: Floats) -> Floats:
     """−log(1 − u), which is Exp(1) for a uniform u, capped."""
-    return -np.log1p(-np.clip(u, 0, -np.expm1(-_LARGEST_TERM)))
+    return np.asarray(-np.log((1 - u).clip(np.exp(-_LARGEST_TERM), 1)))
 
 
 def _exponential_sum(low: Floats, high: Floats) -> float:
@@ -134,7 +149,8 @@ def counts_match(counts: Ints, least: Floats, most: Floats, n: int) -> tuple[int
     chance = np.clip(np.clip(counts, least - 1, most + 1) / n, 0, 1)
     p = _binomial_p(counts, counts, n, chance)
     k = int(np.argmin(p))
-    seen = f"{counts[k]:,} of {n:,} draws, not about {np.clip(counts[k], max(least[k], 0), most[k]):,.0f}"
+    due = np.clip(counts[k], max(least[k], 0), most[k])
+    seen = f"{counts[k]:,} of {n:,} draws, not about {due:,.0f}"
     return k, Evidence(np.minimum(1.0, p[k] * len(p)), seen)
 
 
@@ -143,29 +159,51 @@ def bounded_mean(values: Floats, span: float, expected: float, slack: float) -> 
 
     The bound is the empirical Bernstein inequality of Maurer and Pontil (2009), solved for p.
     """
-    n = len(values)
     distance = max(abs(values.mean() - expected) - slack, 0.0)
-    linear, root = 7 * span / (3 * (n - 1)), np.sqrt(2 * values.var(ddof=1) / n)
+    linear, root = _bernstein(values, span)
     exponent = ((np.sqrt(root**2 + 4 * linear * distance) - root) / (2 * linear)) ** 2
     return Evidence(
         np.minimum(1.0, 4 * np.exp(-exponent)), f"{values.mean():.6g}, not {expected:.6g}"
     )
 
 
+def detectable_mean(alpha: float, values: Floats, span: float) -> float:
+    """The error of the mean that `bounded_mean` catches."""
+    (linear, root), exponent = _bernstein(values, span), np.log(4 / alpha)
+    return float(linear * exponent + root * (np.sqrt(exponent) - ndtri(_MISSED) / np.sqrt(2)))
+
+
+def _bernstein(values: Floats, span: float) -> tuple[float, float]:
+    """A mean is further than linear · L + root · √L from its expectation with chance 4 exp(−L)."""
+    n = len(values)
+    return 7 * span / (3 * (n - 1)), np.sqrt(2 * values.var(ddof=1) / n)
+
+
 def associated(a: Bools, b: Bools) -> float:
     """Fisher's exact p-value for the independence of two yes-or-no properties."""
-    return _hypergeometric(a, b)[0]
+    return _hypergeometric(*_table(a, b))[0]
 
 
-def _hypergeometric(a: Bools, b: Bools) -> tuple[float, float]:
+def _table(a: Bools, b: Bools) -> tuple[int, int, int, int]:
+    """The numbers of all items, of those with each property, and of those with both."""
+    return len(a), int(np.count_nonzero(a)), int(np.count_nonzero(b)), int(np.count_nonzero(a & b))
+
+
+def _hypergeometric(n: int, in_a: int, in_b: int, both: int) -> tuple[float, float]:
     """The chances of an overlap at least as far from its mean as this one, and at most as far."""
-    n, in_a, in_b, both = len(a), int(a.sum()), int(b.sum()), int((a & b).sum())
     k = np.arange(max(0, in_a + in_b - n), min(in_a, in_b) + 1)
-    log_weight = -sum(gammaln(cell + 1) for cell in (k, in_a - k, in_b - k, n - in_a - in_b + k))
-    weight = np.exp(log_weight - np.max(log_weight))
+    table = _log_factorials(n.bit_length())
+    log_weight = -(table[k] + table[in_a - k] + table[in_b - k] + table[n - in_a - in_b + k])
+    weight = np.exp(np.maximum(log_weight - log_weight.max(), -600))  # Underflow is slow.
     distance, seen = np.abs(k * n - in_a * in_b), abs(both * n - in_a * in_b)
     weight /= weight.sum()
     return weight[distance >= seen].sum(), weight[distance <= seen].sum()
+
+
+@cache
+def _log_factorials(bits: int) -> Floats:
+    """log k! for every k below 2^bits."""
+    return np.asarray(gammaln(np.arange(2**bits) + 1))
 
 
 def vary_by_chance(pairs: Iterable[tuple[Floats, Floats]]) -> Evidence:
@@ -179,9 +217,9 @@ def vary_by_chance(pairs: Iterable[tuple[Floats, Floats]]) -> Evidence:
         first = np.arange(len(a) + len(b)) < len(a)
         half, quarter, three_quarters = _within(np.append(a, b), [(0, 0.5), (0, 0.25), (0, 0.75)])
         chances += [
-            _hypergeometric(half, first),
-            _hypergeometric(quarter[half], first[half]),
-            _hypergeometric(three_quarters[~half], first[~half]),
+            _hypergeometric(*_table(half, first)),
+            _hypergeometric(*_table(quarter[half], first[half])),
+            _hypergeometric(*_table(three_quarters[~half], first[~half])),
         ]
     unlike, alike = gammaincc(len(chances), -np.log(np.clip(chances, 1e-300, 1)).sum(axis=0))
     return strongest(
@@ -194,30 +232,36 @@ def vary_by_chance(pairs: Iterable[tuple[Floats, Floats]]) -> Evidence:
 
 def independent(a: Floats, b: Floats) -> Evidence:
     """Tests that independent pairs (a, b) have independent members."""
-    bands = {"low": (0, 0.5), "central": (0.25, 0.75), "high": (0.9, 1)}
-    tests = []
-    for name, in_a, in_b in zip(
-        bands, _within(a, bands.values()), _within(b, bands.values()), strict=True
-    ):
-        seen = (
-            f"both are {name} in {(in_a & in_b).mean():.1%} of {len(a):,} pairs, "
-            f"not {in_a.mean() * in_b.mean():.1%}"
-        )
-        tests.append(Evidence(associated(in_a, in_b), seen))
+    tests, bands = [], _PAIR_BANDS.values()
+    for name, is_a, is_b in zip(_PAIR_BANDS, _within(a, bands), _within(b, bands), strict=True):
+        n, in_a, in_b, both = table = _table(is_a, is_b)
+        seen = f"both are {name} in {both / n:.1%} of {n:,} pairs, not {in_a * in_b / n**2:.1%}"
+        tests.append(Evidence(_hypergeometric(*table)[0], seen))
     return strongest(tests)
+
+
+def detectable_correlation(alpha: float, n: int) -> float:
+    """For `independent`. Normal pairs' signs have the correlation (2 / π) arcsin ρ."""
+    of_signs = detectable_shift(alpha / len(_PAIR_BANDS), n)
+    return float(np.sin(np.pi / 2 * min(of_signs, 1)))
 
 
 def same_law(a: Floats, b: Floats) -> Evidence:
     """Tests that two independent samples come from one law."""
-    bands = [(0.25, 0.75), *((0, cut) for cut in (0.01, 0.1, 0.3, 0.5, 0.65, 0.8, 0.9, 0.99))]
     first, tests = np.arange(len(a) + len(b)) < len(a), []
-    for (low, high), inside in zip(bands, _within(np.append(a, b), bands), strict=True):
+    for (low, high), inside in zip(_LAW_BANDS, _within(np.append(a, b), _LAW_BANDS), strict=True):
+        _, of_all, _, of_a = table = _table(inside, first)
         seen = (
-            f"{inside[: len(a)].mean():.1%} against {inside[len(a) :].mean():.1%} of draws lie "
+            f"{of_a / len(a):.1%} against {(of_all - of_a) / len(b):.1%} of draws lie "
             f"between the pooled quantiles {low} and {high}"
         )
-        tests.append(Evidence(associated(inside, first), seen))
+        tests.append(Evidence(_hypergeometric(*table)[0], seen))
     return strongest(tests)
+
+
+def detectable_difference(alpha: float, m: int, n: int) -> float:
+    """For `same_law`, in standard deviations. A normal median is worth a mean of 2 / π as many."""
+    return detectable_shift(alpha / len(_LAW_BANDS), 2 / np.pi / (1 / m + 1 / n))
 
 
 def _within(values: Floats, bands: Iterable[tuple[float, float]]) -> list[Bools]:

@@ -1,10 +1,13 @@
 """Asking an adapter for any amount, in calls that it can hold in memory."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise, repeat
+from typing import Any
 
 import numpy as np
 
 from stppcheck.reference_impl.batches import batches, blocks
+from stppcheck.reference_impl.preset import Unshared
 from stppcheck.spec.contract import Contexts, EventSequence, Floats, Ints
 
 # A vectorised adapter holds every pair of a history's event and a query at once.
@@ -46,9 +49,31 @@ def of_continuations(
 ) -> Floats:
     """One number (R, M) for each history followed by each candidate (tau[r], points[r, m])."""
     count, width = points.shape[1:]
-    histories, row = list(contexts), np.repeat(np.arange(len(contexts)), count)
+    row = np.repeat(np.arange(len(contexts)), count)
     waits, flat, values = tau[row], points.reshape(len(row), width), np.empty(len(row))
     for call in calls_of(contexts.last[row] + 2):
-        candidates = zip(row[call].tolist(), waits[call].tolist(), flat[call], strict=True)
-        values[call] = method([histories[r].then(wait, point) for r, wait, point in candidates])
+        values[call] = method(_continued(contexts.take(row[call]), waits[call], flat[call]))
     return values.reshape(-1, count)
+
+
+def _continued(contexts: Contexts, waits: Floats, points: Floats) -> Unshared:
+    """Each history and one more event. Those of one history are the rows of one array."""
+    is_new = np.diff([contexts.row, contexts.last], prepend=-1).any(axis=0)
+    sequences = Unshared()
+    for start, stop in pairwise([*np.flatnonzero(is_new).tolist(), len(waits)]):
+        history = contexts.sequences[contexts.row[start]][: contexts.last[start] + 1]
+        first = history.then(0.0, points[start])
+        times, locations, *marks = (
+            each[None].repeat(stop - start, axis=0)
+            for each in (first.times, first.locations, *first.marks.values())
+        )
+        times[:, -1] += waits[start:stop]
+        locations[:, -1] = points[start:stop]
+        named: list[dict[str, Any]] = [{} for _ in range(stop - start)]
+        for name, rows in zip(first.marks, marks, strict=True):
+            for own, values in zip(named, rows, strict=True):
+                own[name] = values
+        sequences += map(
+            EventSequence, times, locations, named, repeat(first.window), repeat(first.source)
+        )
+    return sequences

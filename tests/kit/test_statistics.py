@@ -88,6 +88,36 @@ def test_the_detectable_shift_has_the_stated_power():
     assert stats.norm.sf(stats.norm.isf(0.5e-6), loc=shift * N**0.5) == pytest.approx(0.95)
 
 
+def by_sums(rng, share):
+    scale = 1 + share * statistics.detectable_by_sums(1e-8, 10_000)
+    return statistics.uniform(-np.expm1(-rng.exponential(scale, 10_000)))
+
+
+def by_pairs(rng, share):
+    rho = share * statistics.detectable_correlation(1e-8, 2000)
+    return statistics.independent(*rng.multivariate_normal([0, 0], [[1, rho], [rho, 1]], 2000).T)
+
+
+def by_samples(rng, share):
+    shift = share * statistics.detectable_difference(1e-8, 500, 2000)
+    return statistics.same_law(rng.normal(shift, 1, 500), rng.normal(0, 1, 2000))
+
+
+def by_mean(rng, share):
+    values = rng.random(2000)
+    error = share * statistics.detectable_mean(1e-8, values, 1)
+    return statistics.bounded_mean(values, 1, 0.5 + error, slack=0)
+
+
+@pytest.mark.parametrize("test", [by_sums, by_pairs, by_samples, by_mean])
+def test_what_a_test_would_catch_is_caught_and_half_of_it_is_not(test):
+    rng = np.random.default_rng(0)
+    whole, half = (np.mean([test(rng, share).p < 1e-8 for _ in range(200)]) for share in (1, 0.5))
+    # 0.9 is three standard errors below the stated 0.95.
+    assert whole >= 0.9
+    assert half < 0.2
+
+
 def test_doubt_about_the_values_never_convicts():
     values = np.random.default_rng(0).random(100_000) ** 1.05
     assert statistics.uniform(values).p < 1e-7
