@@ -54,21 +54,21 @@ class EasyTPP(Typed):
 
     def ground_intensity(self, contexts: Contexts, tau: Floats) -> Floats:
         intensities = np.empty(tau.shape)
-        for rows, intensity, _ in self._encoded(contexts, tau.shape[1] * self.network.width):
-            intensities[rows] = intensity(self._waits(tau[rows])).sum(-1)[:, 0].numpy()
+        for rows, intensity, last in self._encoded(contexts, tau.shape[1] * self.network.width):
+            intensities[rows] = intensity(self._as_scored(tau[rows], last)).sum(-1)[:, 0].numpy()
         return intensities / self.network.time_scale
 
     def intensity_grid(self, contexts: Contexts, tau: Floats, points: Floats) -> Floats:
         intensities = np.empty(points.shape[:2])
         # Without marks a point has no column, and its type is 0.
         types = points.sum(-1).astype(np.int64)
-        for rows, intensity, _ in self._encoded(contexts, self.network.width):
-            by_type = intensity(self._waits(tau[rows, None]))[:, 0, 0].numpy()
+        for rows, intensity, last in self._encoded(contexts, self.network.width):
+            by_type = intensity(self._as_scored(tau[rows, None], last))[:, 0, 0].numpy()
             intensities[rows] = np.take_along_axis(by_type, types[rows], axis=1)
         return intensities / self.network.time_scale
 
     def sample_next(self, contexts: Contexts, n: int, rng: Generator) -> tuple[Floats, Floats]:
-        """Waits from the thinning sampler, which makes up to `num_sample` draws in a row of a batch.
+        """Waits from the thinning sampler, up to `num_sample` of them for each row of a batch.
 
         The library draws no type, so it is drawn here from the intensities at the drawn wait.
         """
@@ -100,8 +100,10 @@ class EasyTPP(Typed):
         intensity = self.ground_intensity(contexts, np.tile(waits, (len(contexts), 1)))
         return bool((np.trapezoid(intensity, waits) < 14).any())
 
-    def _waits(self, tau: Floats) -> Tensor:
-        return torch.tensor(tau[:, None] / self.network.time_scale, dtype=torch.float32)
+    def _as_scored(self, tau: Floats, last_event: list[Tensor]) -> Tensor:
+        """Waits as the likelihood passes them to the intensity: for AttNHP, as absolute times."""
+        waits = torch.tensor(tau[:, None] / self.network.time_scale, dtype=torch.float32)
+        return waits + last_event[0][..., None] if self.network.name == "AttNHP" else waits
 
     def _encoded(
         self, contexts: Contexts, size: int

@@ -57,6 +57,8 @@ def test_intensities_are_those_of_the_librarys_call_for_every_position(adapter):
     by_type = adapter.intensity_grid(contexts, tau[:, 0], np.tile([[2.0], [0.0]], (4, 1, 1)))
     for r, where in enumerate(zip(contexts.row, contexts.last, strict=True)):
         waits = torch.tensor(tau[r] / scale, dtype=torch.float32).repeat(2, 6, 1)
+        if adapter.model == "AttNHP":
+            waits += events[0][..., None]
         expected = adapter.network.model.compute_intensities_at_sample_times(*events, waits)
         expected = expected[where].detach().numpy() / scale
         assert ground[r] == pytest.approx(expected.sum(axis=1), 1e-4)

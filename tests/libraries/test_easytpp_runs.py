@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import yaml
 
+import stppcheck
 from stppcheck.adapters.libraries.typed import clustered_examples
 from stppcheck.adapters.loader import open_adapter
 from stppcheck.spec.errors import InputError
@@ -110,6 +111,12 @@ def edit(run, section, **settings):
 def test_omitted_settings_are_recovered(trained, model):
     folder, score = trained(model)
     assert score_of(folder / "runs") == pytest.approx(score, abs=2e-6)
+
+
+def test_evaluate_gives_the_runners_test_score(trained):
+    folder, score = trained("THP")
+    result = stppcheck.evaluate(f"easytpp:{folder / 'runs'}", SPLITS["test"], sections="nll")
+    assert result.summary["nll"]["nll_defined_mean"] == pytest.approx(-score, abs=1e-5)
 
 
 def test_settings_are_recovered_from_json_data(copied):
