@@ -11,9 +11,9 @@ import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor
-from torch.utils._pytree import tree_map_only
 
-from stppcheck.adapters.easytpp.network import Network
+from stppcheck.adapters.easytpp.intensity import gathered, queried
+from stppcheck.adapters.easytpp.network import CELLS, Network
 from stppcheck.adapters.libraries.typed import Typed
 from stppcheck.reference_impl.batches import blocks
 from stppcheck.spec.contract import Contexts, EventSequence, Floats, Ints
@@ -21,8 +21,6 @@ from stppcheck.spec.contract import Contexts, EventSequence, Floats, Ints
 Intensity = Callable[[Tensor], Tensor]  # waits (R, 1, G) to intensities by type (R, 1, G, K)
 CLOSED_FORM = ("FullyNN", "IntensityFree")
 MAY_DIE_OUT = ("RMTPP", "THP", "WSMTHP", "ODETPP", "S2P2", "FullyNN")
-# Numbers in one of the library's arrays, of which a call holds several.
-CELLS = 2**21
 
 
 class EasyTPP(Typed):
@@ -120,7 +118,7 @@ class EasyTPP(Typed):
             events = [batch[name] for name in ("time_seqs", "time_delta_seqs", "type_seqs")]
             rows = np.flatnonzero(np.isin(contexts.row, used[block]))
             sequence, last = np.searchsorted(used[block], contexts.row[rows]), contexts.last[rows]
-            at = (_scattered if network.name == "AttNHP" else _gathered)(network, events)
+            at = (queried if network.name == "AttNHP" else gathered)(network, events)
             for part in blocks(len(rows), size, CELLS):
                 where = sequence[part], last[part]
                 yield rows[part], partial(at, where), [each[where][:, None] for each in events]
@@ -136,54 +134,3 @@ class _Unsummed(Tensor):
 
 def _as_intensity_fn(intensity: Intensity, *history_and_waits: Tensor, **_: Any) -> Tensor:
     return intensity(history_and_waits[-1])
-
-
-def _gathered(network: Network, events: list[Tensor]) -> Callable[..., Tensor]:
-    """The library's intensity, with its encoder run once and cut to the positions asked for.
-
-    Left alone, the method works out the waits of every position, which costs N times as much.
-    """
-    encoder = "_encode" if network.name == "WSMTHP" else "forward"
-    length = events[0].shape[1]
-    states: list[Any] = []
-
-    def at(where: tuple[Ints, Ints], waits: Tensor) -> Tensor:
-        def cut(state: Tensor) -> Tensor:
-            # States of length N − 1 are left limits, which only the likelihood reads.
-            return state[where][:, None] if state.shape[1] == length else state
-
-        def encode(*arguments: Any, **options: Any) -> Any:
-            if not states:
-                states.append(getattr(network.model, encoder)(*arguments, **options))
-            return tree_map_only(Tensor, cut, states[0])
-
-        model = copy(network.model)
-        setattr(model, encoder, encode)
-        with network.gradients():
-            return model.compute_intensities_at_sample_times(*events, waits.detach()).detach()  # type: ignore[no-any-return]
-
-    return at
-
-
-def _scattered(network: Network, events: list[Tensor]) -> Callable[..., Tensor]:
-    """The same for AttNHP, whose encoder takes the waits: one call serves every position."""
-
-    def at(where: tuple[Ints, Ints], waits: Tensor) -> Tensor:
-        intensities = torch.empty((*waits.shape, network.types))
-        for sequence in np.unique(where[0]):
-            rows = np.flatnonzero(where[0] == sequence)
-            rows = rows[np.argsort(where[1][rows], kind="stable")]
-            last = where[1][rows]
-            turn = np.arange(len(rows)) - np.searchsorted(last, last)
-            history = [each[sequence, None, : last[-1] + 1] for each in events]
-            grid = torch.zeros(last[-1] + 1, turn.max() + 1, waits.shape[-1])
-            grid[last, turn] = waits[rows, 0]
-            columns = grid.flatten(1)[None]
-            pieces = blocks(columns.shape[-1], (2 * len(grid)) ** 2, CELLS)
-            with network.gradients():
-                method = network.model.compute_intensities_at_sample_times
-                parts = [method(*history, columns[..., each]) for each in pieces]
-            intensities[rows, 0] = torch.cat(parts, dim=2).view(*grid.shape, -1)[last, turn]
-        return intensities
-
-    return at

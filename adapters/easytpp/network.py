@@ -19,6 +19,8 @@ from stppcheck.spec.errors import InputError
 
 ATTENTION = ("THP", "SAHP", "WSMTHP", "AttNHP", "ANHN")
 MODELS = ("NHP", "RMTPP", "S2P2", "ODETPP", "FullyNN", "IntensityFree", *ATTENTION)
+# Numbers in one of the library's arrays, of which a call holds several.
+CELLS = 2**21
 # 1 GiB of float32 in the largest array of one sequence.
 MOST_CELLS = 2**28
 
