@@ -13,6 +13,7 @@ subjects:
   - {name: "easytpp:IntensityFree", own: *own, ours: *ours}
   - {name: "easytpp:ANHN", own: likelihood}
   - {name: "easytpp:RMTPP+single", own: *own, ours: *ours}
+  - {name: "easytpp:AttNHP+single", own: *own, ours: *ours}
   - {name: "easytpp:WSMTHP+single", own: *own, ours: *ours}
   - {name: "easytpp:IntensityFree+single", own: *own, ours: *ours}
   - {name: tick, own: "likelihood, simulator", ours: the fit}
@@ -197,7 +198,6 @@ findings:
       - "easytpp:RMTPP"
       - "easytpp:RMTPP+single"
       - "easytpp:SAHP"
-      - "easytpp:AttNHP"
       - "easytpp:WSMTHP"
       - "easytpp:WSMTHP+single"
       - "easytpp:S2P2"
@@ -411,7 +411,7 @@ findings:
   - id: easytpp-attnhp-waits
     library: EasyTPP
     title: AttNHP's predictions take waits for absolute times
-    subjects: ["easytpp:AttNHP"]
+    subjects: ["easytpp:AttNHP", "easytpp:AttNHP+single"]
     requirements: [waits-follow-the-density, places-follow-the-density]
     own: "`compute_intensities_at_sample_times`, `predict_one_step_at_every_event`"
     changes: RMSE and accuracy

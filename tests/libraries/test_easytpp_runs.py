@@ -138,6 +138,7 @@ def test_heads_that_cannot_be_recovered_must_be_stated(copied, lost):
     edit(run, "model_config", num_heads=4, use_mc_samples=False)
     with pytest.warns(UserWarning, match="unconfirmed"):
         assert score_of(run) == pytest.approx(score, abs=2e-6)
+        assert open_adapter(f"easytpp:{run}").name.endswith("(unconfirmed)")
 
 
 def test_heads_that_contradict_the_log_are_refused(copied):
