@@ -107,7 +107,7 @@ def san_jacinto(folder: Path, catalogue: Path, params: dict, jobs: list[str]) ->
 def simulated(folder: Path, events: int) -> None:
     """Eight years to fit and two to score. The taper is so long that no event is forgotten."""
     truth = SIMULATOR["EARTHQUAKES"] | {"rate": events / 3653 / 2.4}
-    SIMULATOR["write"](folder, truth)
+    SIMULATOR["write"](folder, truth, 3653)
     print(f"{(folder / 'catalogue.csv').read_text().count(chr(10)) - 1:,} events")
     dates = "--from 2010-01-01 --split-at 2018-01-01 --to 2020-01-01"
     filters = "--region region.geojson --min-magnitude 2.5 --project km"

@@ -66,7 +66,7 @@ def degrees(places):
     return places / [111.32 * np.cos(np.radians(40)), 111.03] + [20, 40]
 
 
-def write(folder, model, days=3653):
+def write(folder, model, days=1826):
     """catalogue.csv from 2010 on, with magnitudes if the model has them, and region.geojson."""
     times, places, magnitudes = simulate(np.random.default_rng(0), days, **model)
     dates = np.datetime64("2010-01-01") + (times * 86_400e6).astype("timedelta64[us]")
