@@ -33,7 +33,11 @@ def test_drawn_waits_follow_the_density(trial: Trial[Model]) -> None:
             return _judge_waits(trial, [law(None) for law in laws], trial.alpha)
         except Failure as suspicion:
             details = suspicion.details
-        _judge_waits(trial, [law(trial.spend() / len(laws)) for law in laws], trial.spend())
+        try:
+            _judge_waits(trial, [law(trial.spend() / len(laws)) for law in laws], trial.spend())
+        except Failure as proof:
+            # The first look is the sharper one, and so tells more about the cause.
+            trial.fail(proof.details | {"likely cause": details["likely cause"]})
     raise Inconclusive(
         "the draws do not seem to fit, but the law of the wait is too rough to prove it", details
     )
@@ -104,23 +108,21 @@ def _likely_cause(laws: list[WaitLaw], waits: list[Floats], defective: bool) -> 
     if abs(np.log(ratio)) > max(0.015, 1.5 * np.log(ratios).std()):
         scaled = f"drawn waits are about {ratio:.3g} times the density's"
         return f"{scaled}: is a time unit or a rate off? {advice}"
-    drawn, least, most = np.sum([_in_the_tail(law, each) for law, each in pairs], axis=0)
-    if drawn < least / 2 or drawn > 2 * most:
-        return (
-            f"the upper tail is {'too heavy' if drawn > most else 'cut off or redrawn'}. {advice}"
-        )
+    too_few, too_many = np.sum([_odd_tail(law, each) for law, each in pairs], axis=0)
+    if too_few or too_many:
+        seen = "too heavy" if too_many > too_few else "cut off or redrawn"
+        return f"the upper tail is {seen}. {advice}"
     return f"the sampler of the wait follows another law than the density. {advice}"
 
 
-def _in_the_tail(law: WaitLaw, waits: Floats) -> tuple[int, float, float]:
-    """The draws in about the last thousandth of the law, and the least and most that are due."""
-    k = min(
-        int(np.searchsorted(law.low, 0.999 * law.low[-1] - 0.007 * (law.later is not None))),
-        len(law.grid) - 1,
-    )
-    least = law.low[-1] - law.high[k] if law.later is None else law.later[k]
-    later = int(((waits > law.grid[k]) & (waits < np.inf)).sum())
-    return later, len(waits) * least, len(waits) * (1 - law.low[k])
+def _odd_tail(law: WaitLaw, waits: Floats) -> tuple[bool, bool]:
+    """Whether, beyond some late wait, the draws are under half, or over twice, of what is due."""
+    finite, late = np.sort(waits[waits < np.inf]), law.high > 0.95 * law.high[-1]
+    drawn = len(finite) - np.searchsorted(finite, law.grid, side="right")
+    least = len(waits) * (law.low[-1] - law.high if law.later is None else law.later)
+    most = len(waits) * (1 - law.low)
+    # Ten draws more keep chance out of it.
+    return (drawn + 10 < least / 2)[late].any(), (drawn - 10 > 2 * most)[late].any()
 
 
 def _detectable_scale(

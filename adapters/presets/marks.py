@@ -17,7 +17,8 @@ MAX_CLASS = 2000
 
 def nearest_class(values: Floats, count: int) -> Ints:
     """The values as indices. One that is no class differs from its index."""
-    return np.asarray(np.fmin(np.fmax(values, 0), count - 1).astype(np.int64))
+    with np.errstate(invalid="ignore"):
+        return np.asarray(values.astype(np.int64).clip(0, count - 1))
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Any, Self, cast
 
 import numpy as np
@@ -130,7 +131,8 @@ class Multivariate(Uniform):
     def log_boost(self, state: Past, tau: Floats, types: Ints) -> Floats:
         """log(λ_k / its background), for the types (R, M) at the waits (R,)."""
         ages = state.ages + tau[:, None]
-        kernel = np.exp(-ages[..., None] * self.decays) @ np.multiply(self.weights, self.decays)
+        terms = zip(self.weights, self.decays, strict=True)
+        kernel = reduce(np.add, (weight * decay * np.exp(-decay * ages) for weight, decay in terms))
         cells = len(self._chances) * self.types(state.locations)[..., None] + types[:, None]
         return np.asarray(np.log1p(kernel[:, None] @ self._odds.take(cells))[:, 0])
 

@@ -3,7 +3,7 @@
 The verdict is settled before this starts. Shrinking only chooses the case that is shown.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from random import Random
@@ -14,10 +14,17 @@ from hypothesis import strategies
 
 from stppcheck.conformance.inputs.cases import SHOWN_EVENTS, Case
 from stppcheck.conformance.inputs.scales import Scales
-from stppcheck.spec.contract import Contexts, Floats
+from stppcheck.spec.contract import Bools, Contexts, Floats
 
 # A number has its first `level` significant digits, up to this level, at which it has all.
 _AS_FOUND = 7
+_SETTINGS = hypothesis.settings(
+    max_examples=100,
+    deadline=None,
+    database=None,
+    phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
+    verbosity=hypothesis.Verbosity.quiet,
+)
 
 
 def smallest(
@@ -34,9 +41,8 @@ def smallest(
     columns = np.argsort(np.abs(np.log(case.waits[0] / scales.gap)))
     alone = (replace(case, waits=case.waits[:, [k]], points=case.points[:, [k]]) for k in columns)
     found = _Found(next(filter(fails, alone), case), scales, least, waits)
-    settings = hypothesis.settings(database=None, verbosity=hypothesis.Verbosity.quiet)
     with suppress(hypothesis.errors.NoSuchExample):
-        return hypothesis.find(_relatives(found), fails, settings=settings, random=Random(0))
+        return hypothesis.find(_relatives(found), fails, settings=_SETTINGS, random=Random(0))
     return found.case
 
 
@@ -67,7 +73,7 @@ def _relatives(draw: strategies.DrawFn, found: _Found) -> Case:
 
     history = history[-up_to(len(history), found.least) :]
     start = _start(history.times[0], history.window, up_to(_AS_FOUND), scales)
-    gaps = np.diff(history.times, prepend=np.nan)
+    gaps = np.diff(history.times, prepend=history.times[0])
     gaps = _durations(gaps, levels(len(history)), scales, scales.shortest_wait, np.inf)[1:]
     times = np.cumsum([start, *gaps])
     if start == history.times[0] and np.array_equal(gaps, np.diff(history.times)):
@@ -78,34 +84,44 @@ def _relatives(draw: strategies.DrawFn, found: _Found) -> Case:
     return Case(Contexts.of([history]), (times[-1] + waits) - times[-1], points, case.variant)
 
 
-def _rounded(values: Floats, sizes: Floats, levels: Floats | int) -> Floats:
-    """At level 1 the last digit is the first of `sizes`, and each further level adds one."""
-    values, decimals, levels = np.broadcast_arrays(
-        values, np.nan_to_num(levels - 1 - np.floor(np.log10(sizes))), levels
-    )
-    pairs: Iterable[tuple[float, float]] = zip(values.flat, decimals.flat, strict=True)
-    rounded = np.reshape([round(float(each), int(k)) for each, k in pairs], values.shape)
-    return np.where(levels < _AS_FOUND, rounded, values)
+def _rounded(
+    values: Floats, sizes: Floats | float, levels: Floats | int, allowed: Callable[[Floats], Bools]
+) -> Floats:
+    """At level 1 the last digit is the first of `sizes`, and each further level adds one.
+
+    Where the result is not `allowed`, it gets as many more digits as it needs.
+    """
+    result = values
+    for level in range(_AS_FOUND - 1, int(np.min(levels)) - 1, -1):
+        decimals = level - 1 - np.floor(np.log10(sizes))
+        up, down = 10 ** np.maximum(decimals, 0), 10 ** np.maximum(-decimals, 0)
+        rounded = np.rint(values * up / down) * down / up
+        result = np.where((level >= levels) & allowed(rounded), rounded, result)
+    return result
 
 
 def _durations(
     values: Floats, levels: Floats | int, scales: Scales, least: float, most: float
 ) -> Floats:
     """The simplest duration is the data's mean gap, to one digit."""
-    simple = np.where(np.equal(levels, 0), scales.gap, values)
-    rounded = _rounded(simple, simple.clip(scales.step), np.maximum(levels, 1))
-    return np.where((rounded >= least) & (rounded <= most), rounded, values)
+    simple = np.where(np.equal(levels, 0), np.clip(scales.gap, least, most), values)
+    sizes = np.fmax(simple, scales.step)
+    return _rounded(simple, sizes, np.maximum(levels, 1), lambda x: (x >= least) & (x <= most))
 
 
 def _points(points: Floats, levels: Floats | int, scales: Scales) -> Floats:
-    """A category stays as it is, and so does a point that rounding would put on or over an edge."""
-    rounded = _rounded(points, scales.spread, np.expand_dims(levels, -1))
-    rounded = np.where(scales.space.classes > 0, points, rounded)
-    return np.where((scales.inside(rounded) == rounded).all(axis=-1)[..., None], rounded, points)
+    """No point is moved onto an edge or over it, and a category stays as it is."""
+    is_category = scales.space.classes > 0
+
+    def allowed(rounded: Floats) -> Bools:
+        moved = np.where(is_category, points, rounded)
+        return np.asarray((scales.inside(moved) == moved).all(axis=-1)[..., None] & ~is_category)
+
+    return _rounded(points, scales.spread, np.expand_dims(levels, -1), allowed)
 
 
 def _start(time: float, window: tuple[float, float] | None, level: int, scales: Scales) -> float:
     """The simplest start is about the data's own, as a model may be tied to that clock."""
-    earliest = min(each.times[0] for each in scales.openings)
-    start = float(_rounded(np.array(time if level else earliest), np.array(scales.gap), level))
-    return start if window is None or window[0] <= start <= time + scales.gap else time
+    first, last = (window[0], time + scales.gap) if window else (-np.inf, np.inf)
+    start = time if level else max(min(each.times[0] for each in scales.openings), first)
+    return float(_rounded(np.array(start), scales.gap, level, lambda x: (x >= first) & (x <= last)))

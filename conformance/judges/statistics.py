@@ -191,9 +191,15 @@ def _table(a: Bools, b: Bools) -> tuple[int, int, int, int]:
 
 def _hypergeometric(n: int, in_a: int, in_b: int, both: int) -> tuple[float, float]:
     """The chances of an overlap at least as far from its mean as this one, and at most as far."""
-    k = np.arange(max(0, in_a + in_b - n), min(in_a, in_b) + 1)
-    table = _log_factorials(n.bit_length())
-    log_weight = -(table[k] + table[in_a - k] + table[in_b - k] + table[n - in_a - in_b + k])
+    low, high = max(0, in_a + in_b - n), min(in_a, in_b)
+    k, table = np.arange(low, high + 1), _log_factorials(n.bit_length())
+
+    def run(first: int) -> Floats:
+        return table[first : first + len(k)]
+
+    # The four cells are k, n − in_a − in_b + k, in_a − k and in_b − k.
+    rising, falling = run(low) + run(n - in_a - in_b + low), run(in_a - high) + run(in_b - high)
+    log_weight = -(rising + falling[::-1])
     weight = np.exp(np.maximum(log_weight - log_weight.max(), -600))  # Underflow is slow.
     distance, seen = np.abs(k * n - in_a * in_b), abs(both * n - in_a * in_b)
     weight /= weight.sum()

@@ -4,6 +4,7 @@ import ast
 import re
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -50,17 +51,20 @@ def parsed(details):
 
 def test_a_fault_that_is_everywhere_is_shown_on_one_round_event():
     details = failure()
-    [(time, place)], wait = parsed(details)
-    assert (time, wait) == (0, 2)
+    [(start, place)], wait = parsed(details)
+    assert (start, wait) == (0, 2)
     assert [each % 10 for each in place] == [0, 0]
     assert float(details["cumulative_hazard"]) == pytest.approx(0.55 * wait)
 
 
-def test_what_the_fault_needs_is_kept():
+class AfterBursts(Steady):
+    @staticmethod
     def is_wrong(history, tau):
         return (tau > 30) & (len(history) > 1 and history.times[-1] - history.times[-2] < 0.01)
 
-    [(first, _), (second, _)], wait = parsed(failure(is_wrong))
+
+def test_what_the_fault_needs_is_kept():
+    [(first, _), (second, _)], wait = parsed(failure(AfterBursts.is_wrong))
     assert 0 < second - first < 0.01
     assert wait > 30
     assert (first, second, wait) == (0, float(f"{second:.2g}"), float(f"{wait:.2g}"))
@@ -72,16 +76,24 @@ def test_a_fault_of_long_histories_is_shown_at_its_first_length():
     assert "up to 76 events" in details["only when"]
 
 
+def test_a_slow_model_is_shrunk_too():
+    def is_wrong(history, tau):
+        time.sleep(0.3 if history.times[0] == 0 else 0)
+        return tau > 0
+
+    assert failure(is_wrong)["smallest case"].startswith("history [(0.0, (")
+
+
 def test_the_case_does_not_depend_on_which_modules_are_loaded():
     """Hypothesis draws on the constants of every loaded module."""
     code = (
         "from stppcheck.adapters.loader import load_preset\n"
         "from stppcheck.conformance.engine import Run\n"
-        f"preset = load_preset({__file__ + ':Steady'!r})\n"
+        f"preset = load_preset({__file__ + ':AfterBursts'!r})\n"
         f"print(Run(preset).check({IDENTITY!r}).details['smallest case'])"
     )
     alone = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
-    assert alone.stdout.strip() == failure()["smallest case"]
+    assert alone.stdout.strip() == failure(AfterBursts.is_wrong)["smallest case"]
 
 
 def test_an_adapter_that_spoils_a_candidates_sequence_spoils_no_other():
