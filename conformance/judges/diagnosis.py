@@ -207,15 +207,17 @@ def float32_explains(model: Model, residual: Residual) -> bool:
 
 def constant_factor(model: Model, factor: float, error: float) -> str | None:
     """The known slip, if any, that makes a density too large by this factor, known to this error."""
-    space, slips = model.space, {}
-    if model.has("interval_marks"):
-        slips["the factor ln 10 of a law in powers of ten"] = np.log(10)
+    space = model.space
+    slips = {"a law in powers of ten lacks its factor ln 10, or has it twice": np.log(10)}
     if space.polygon is not None:
         slips["the polygon's area is mistaken for its bounding box's"] = (
             space.polygon.envelope.area / space.polygon.area
         )
     if model.has("categories"):
-        slips["a mean over the categories stands for their sum"] = np.prod(
+        slips[
+            "that is the number of categories, so the compensator covers only the mark that "
+            "occurred, or a mean over the categories stands for their sum"
+        ] = np.prod(
             space.classes[space.classes > 0]
         )
     if space.dimensions:
@@ -227,9 +229,7 @@ def constant_factor(model: Model, factor: float, error: float) -> str | None:
         if size > 1.01 and abs(abs(np.log(factor)) - np.log(size)) < min(
             3 * error / factor + 1e-4, 0.02
         ):
-            return f"the factor is {size:.5g} or its inverse: {slip}" + " is missing or extra" * (
-                "ln 10" in slip
-            )
+            return f"the factor is {size:.5g} or its inverse: {slip}"
     return _jacobian(model, factor)
 
 

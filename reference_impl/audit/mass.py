@@ -7,6 +7,7 @@ lower confidence bound on it that lies above 1 convicts. A shortfall proves noth
 """
 
 from collections import defaultdict
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -77,8 +78,17 @@ def audit_mass(
                 some.chosen, quiet.log_weights(law, some, of_events[:, rows], stretches, rng)
             )
         if found := ledger.verdict(budgets, least=len(targets) * rounds.together):
-            return found
+            # What a defective law lacks is its chance of no further event, and no bias.
+            return _without_shortfall(found) if law.preset.defective else found
     raise AssertionError("the rounds have no end")
+
+
+def _without_shortfall(found: MassAudit) -> MassAudit:
+    def clipped(bias: Bias) -> Bias:
+        return replace(bias, value=min(bias.value, 0.0))
+
+    parts = {name: clipped(each) if name == "time" else each for name, each in found.parts.items()}
+    return replace(found, bias=clipped(found.bias), parts=parts)
 
 
 def _budgets(law: Law, targets: Targets, work: float, repeats: int) -> dict[str, float]:
