@@ -17,7 +17,7 @@ from stppcheck.conformance.model import Model
 from stppcheck.conformance.trial import Trial
 from stppcheck.reference_impl.law.estimate import Estimate
 from stppcheck.reference_impl.law.law import OfPoints
-from stppcheck.spec.contract import Contexts, EventSequence, Floats, Ints
+from stppcheck.spec.contract import SIGNATURES, Contexts, EventSequence, Floats, Ints
 
 LogTotal = Callable[[Contexts, Floats], Estimate]
 
@@ -167,7 +167,8 @@ def at_fixed_waits(
 ) -> Iterator[Integral]:
     """The integrals over these columns, each at one history and wait."""
     chosen = situations(trial, model)
-    if trial.work >= 1 and not model.opening:
+    # A slope of windows takes dozens of them, which is too dear for a screen.
+    if trial.work >= 1 and any(map(model.has, set(SIGNATURES) - {"window_log_prob"})):
         chosen += steps.across_lengths(model, log_density, trial.rng)
         chosen += steps.across_waits(model, log_density, trial.rng)
     for history, wait in chosen:

@@ -217,9 +217,7 @@ def constant_factor(model: Model, factor: float, error: float) -> str | None:
         slips[
             "that is the number of categories, so the compensator covers only the mark that "
             "occurred, or a mean over the categories stands for their sum"
-        ] = np.prod(
-            space.classes[space.classes > 0]
-        )
+        ] = np.prod(space.classes[space.classes > 0])
     if space.dimensions:
         slips |= {
             f"a normal law's constant is off by {name}": np.sqrt(2 * np.pi) ** k

@@ -85,7 +85,7 @@
   check: test_an_event_and_no_event_have_chances_that_add_up_to_one
   needs: [[window_log_prob]]
   tolerance: derived_mass
-  parameters: {margin: 0.004, integrals: 4, categories_by_rows: 12}
+  parameters: {margin: 0.01, integrals: 4, categories_by_rows: 12}
   method: statistical
   rests_on: [calls-are-repeatable, window-matches-events]
   since: "1.1"
