@@ -5,6 +5,7 @@ from math import log
 
 from stppcheck.conformance.model import Model
 from stppcheck.conformance.results import Result
+from stppcheck.reference_impl.audit.bias import Bias
 from stppcheck.reference_impl.user_code import attribute
 from stppcheck.spec.contract import Contexts
 from stppcheck.spec.documents import document
@@ -46,7 +47,10 @@ def effect(
         ]
     if failure.measured.get("mass", 0) > 0:
         words.append(f"in the case shown it is {_nats(-log(failure.measured['mass']))}")
-    if abs(found.get("own_less_scored", 0.0)) > 1e-12 and failure.id.startswith("nll-"):
+    if abs(found.get("own_less_scored", 0.0)) > 1e-12 and failure.requirement.chapter in (
+        "likelihood",
+        "mass",
+    ):
         own = _nats(found["own_less_scored"])
         words = [
             f"the adapter's own NLL is {own}; `evaluate` scores the parts, and there {words[0]}"
@@ -55,20 +59,20 @@ def effect(
 
 
 def _nats(bias: float, error: str = "") -> str:
-    return f"{abs(bias):.3g}{error} nats an event too {'low, which flatters the model' if bias < 0 else 'high'}"
+    side = "low, which flatters the model" if bias < 0 else "high"
+    return f"{abs(bias):.3g}{error} nats an event too {side}"
 
 
 def declarations(model: Model, results: Mapping[str, Result]) -> dict[str, str]:
     """Each declaration that widens a tolerance or cuts the work, with what it cost."""
     preset, spec, found = model.preset, document("spec.yaml"), {}
-    measured = results[BIAS].measured if BIAS in results else {}
-    bias = ""
+    measured, bias = results[BIAS].measured if BIAS in results else {}, ""
     if "nll_bias" in measured:
-        bias = f", and the NLL's bias is {measured['nll_bias']:+.2g} ± {measured['nll_bias_error']:.1g}"
+        bias = f", and the NLL's bias is {Bias(measured['nll_bias'], measured['nll_bias_error'])}"
 
     def widened(name: str, what: str) -> str:
-        plain = tolerance(name, "exact", "float64").absolute
-        return f"{what} may be off by {max(model.tolerance(name).absolute, model.tolerance(name).relative):g}, not {plain:g}"
+        own, plain = model.tolerance(name), tolerance(name, "exact", "float64")
+        return f"{what} may be off by {max(own.absolute, own.relative):g}, not {plain.absolute:g}"
 
     if preset.precision != "float64":
         found[f"precision {preset.precision}"] = widened("routes", "a score")
@@ -93,6 +97,8 @@ def declarations(model: Model, results: Mapping[str, Result]) -> dict[str, str]:
         found[f"min_history {preset.min_history}"] = (
             f"{1 - kept / max(every, 1):.0%} of the data's targets are not scored"
         )
+    if not model.has("draws"):
+        return found
     if attribute(preset.adapter, "slow_sampler", False):
         found["slow_sampler"] = f"{spec['inputs']['slow_sampler']:.0%} of the draws were made"
     if isinstance(sampler := attribute(preset.adapter, "sampler"), str):

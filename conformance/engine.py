@@ -27,6 +27,7 @@ from stppcheck.spec.requirement import Requirement, requirements
 
 Check = TypeVar("Check", bound=Callable[[Trial[Any]], None])
 _CHECKS: dict[str, Callable[[Trial[Any]], None]] = {}
+_FOLLOWS = "it follows from"
 
 
 def requirement(requirement_id: str) -> Callable[[Check], Check]:
@@ -113,12 +114,13 @@ class Run:
         ):
             return result
         details = dict(result.details)
-        for earlier in map(self.result, result.requirement.rests_on):
-            if earlier.outcome in ("fail", "inconclusive") and "likely cause" in earlier.details:
-                details["likely cause"] = (
-                    f"it follows from {earlier.id}: {earlier.details['likely cause']}"
-                )
-                break
+        earlier = [self.result(each) for each in result.requirement.rests_on]
+        roots = [each for each in earlier if "likely cause" in each.details]
+        for root in sorted(roots, key=lambda each: each.outcome != "fail")[:1]:
+            cause = root.details["likely cause"]
+            details["likely cause"] = (
+                cause if cause.startswith(_FOLLOWS) else f"{_FOLLOWS} {root.id}: {cause}"
+            )
         return replace(result, details=details | effect(result, self.check, self.subject.has))
 
     def declarations(self) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""The NLL that is ranked is the one that is checked: on the data's own targets, by `evaluate`'s route."""
+"""The NLL that is ranked is the one that is checked: `evaluate`'s, on the data's own targets."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from stppcheck.conformance.engine import requirement
+from stppcheck.conformance.judges.mass_causes import LEAK
 from stppcheck.conformance.model import Model
 from stppcheck.conformance.trial import Inconclusive, Trial
 from stppcheck.reference_impl.audit.bias import Bias
-from stppcheck.reference_impl.audit.blindness import RULES, Blindness, audit_draws, audit_rows
+from stppcheck.reference_impl.audit.blindness import RULES, Blindness, audit_rows
+from stppcheck.reference_impl.audit.draws import audit_draws
 from stppcheck.reference_impl.audit.ledger import MassAudit
 from stppcheck.reference_impl.audit.mass import audit_mass
 from stppcheck.reference_impl.audit.targets import Targets
@@ -18,6 +20,12 @@ from stppcheck.reference_impl.law import likelihood
 from stppcheck.reference_impl.law.law import Law
 from stppcheck.spec.contract import Contexts, Floats, Ints
 from stppcheck.spec.errors import AdapterError
+
+_IN_A_PART = {
+    "time": "the excess is in the law of the wait: the compensator is too small for the intensity",
+    "place": "the excess is in the law of the place, which is not normalised or reads its target",
+    "mark": "the excess is in the law of the marks, which is not normalised or reads its target",
+}
 
 
 @dataclass(frozen=True)
@@ -71,48 +79,37 @@ def _assert_blind(trial: Trial[Model], found: Blindness) -> None:
 @requirement("nll-is-unbiased")
 def test_the_nll_is_unbiased_on_the_data(trial: Trial[Model]) -> None:
     model, data = trial.subject, trial.shared(scored)
-    limit, by_parts = (
-        model.tolerance(trial.requirement.tolerance).absolute,
-        _against_the_intensity(trial, data),
-    )
-    if (
-        data.scores is not None
-        and data.law.has("own_likelihood")
-        and not likelihood.is_own(data.law)
-    ):
-        trial.measured["own_less_scored"] = _own_less_scored(data, trial.budget("targets", 24))
-    if by_parts and _is_biased(model, by_parts, limit):
-        trial.record(abs(by_parts.value), limit)
-        cause = "the score is not log λ less the integral of λ: its compensator's rule is too coarse or wrongly weighted, or a term is missing"
-        trial.fail(_recorded(trial, by_parts) | {"likely cause": cause})
     audit = audit_mass(data.law, data.targets, trial.alpha, trial.work, trial.rng)
-    # The second route is far sharper, but holds only if the parts themselves have a mass of 1.
-    agrees = (
-        by_parts and abs(by_parts.value - audit.bias.value) < 2 * audit.bias.error + by_parts.error
-    )
-    seen = _recorded(trial, by_parts if by_parts and agrees else audit.bias)
+    by_parts, bias = _against_the_intensity(trial, data), audit.bias
+    # The second route is far sharper, but holds only if the parts are right and have a mass of 1.
+    if by_parts and abs(by_parts.value - bias.value) < 2 * bias.error + by_parts.error:
+        bias = by_parts
     trial.measured |= {
+        "nll_bias": bias.value,
+        "nll_bias_error": bias.error,
+        "nll_bias_targets": len(data.targets),
         "audited_bias": audit.bias.value,
         "audited_error": audit.bias.error,
         "weights": audit.weights,
     }
+    if data.law.has("own_likelihood") and not likelihood.is_own(data.law):
+        trial.measured["own_less_scored"] = _own_less_scored(data, trial.budget("targets", 24))
+    limit = model.tolerance(trial.requirement.tolerance).absolute
+    if by_parts and _is_biased(model, by_parts, limit):
+        trial.record(abs(by_parts.value), limit)
+        cause = (
+            "the score is not log λ less the integral of λ: its compensator's rule is too coarse "
+            "or wrongly weighted, or one of the two lacks a term"
+        )
+        seen = f"{by_parts}      tolerance {limit}"
+        trial.fail({"NLL − (∫λ − log λ)": seen, "likely cause": cause})
     if audit.convicted:
-        trial.fail(seen | {"on the data": audit.convicted, "likely cause": _cause(audit)})
+        details = {"on the data": audit.convicted, "NLL − true NLL": str(bias)}
+        trial.fail(details | {"likely cause": _cause(audit)})
     if audit.open:
-        raise Inconclusive(audit.open, seen)
-    trial.detectable = (
-        f"about {model.tolerance('scored_mass').absolute + 4 * audit.bias.error:.2g} nats an event"
-    )
-
-
-def _recorded(trial: Trial[Model], bias: Bias) -> dict[str, str]:
-    targets = len(trial.shared(scored).targets)
-    trial.measured |= {
-        "nll_bias": bias.value,
-        "nll_bias_error": bias.error,
-        "nll_bias_targets": targets,
-    }
-    return {"NLL − true NLL": f"{bias.value:+.4g} ± {bias.error:.1g} nats an event"}
+        raise Inconclusive(audit.open, {"NLL − true NLL": str(bias)})
+    smallest = model.tolerance("scored_mass").absolute + 4 * audit.bias.error
+    trial.detectable = f"about {smallest:.2g} nats an event"
 
 
 def _own_less_scored(data: Scored, count: int) -> float:
@@ -132,23 +129,20 @@ def _is_biased(model: Model, bias: Bias, limit: float) -> bool:
 
 
 def _cause(audit: MassAudit) -> str:
-    found = {
-        "time": "the excess is in the law of the wait: the compensator is too small for the intensity",
-        "place": "the excess is in the law of the place, which is not normalised or reads its target",
-        "mark": "the excess is in the law of the marks, which is not normalised or reads its target",
-    }.get(audit.where or "")
-    suspects = "a leak (a score that reads its own target), a compensator that is too small, or a wrong normalising constant"
-    if audit.band:
-        return (
-            f"{found or 'the history is at fault'}; it shows only on {audit.band}. Look for a chunk, a window or a clock that changes there"
-            + ("" if found else f", and then for {suspects}")
-        )
-    return found or f"unknown. Look for {suspects}"
+    found = _IN_A_PART.get(audit.where or "")
+    suspects = f"{LEAK}, a compensator that is too small, or a wrong normalising constant"
+    if not audit.band:
+        return found or f"unknown. Look for {suspects}"
+    return (
+        f"{found or 'the history is at fault'}; it shows only on {audit.band}. Look for a chunk, a "
+        "window or a clock that changes there" + ("" if found else f", and then for {suspects}")
+    )
 
 
 def _against_the_intensity(trial: Trial[Model], data: Scored) -> Bias | None:
-    """The mean of the NLL less (∫λ − log λ): on a spread of targets, and on all if that looks wrong."""
+    """The mean of the NLL less (∫λ − log λ): on some targets, and on all if that looks wrong."""
     model = trial.subject.direct
+    model = model.factored if model.has("ground_intensity") else model
     if (
         data.scores is None
         or not (model.has("exact_ground") and model.has("intensity"))

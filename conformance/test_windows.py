@@ -18,7 +18,8 @@ from stppcheck.reference_impl.law.estimate import Estimate
 
 _QUIET = "cost of the quiet stretch"
 _FIRST = (
-    "later events are right, so the fault is in the first: it is not scored, the wait for it from t0 "
+    "later events are right, so the fault is in the first: it is not scored, the wait for it from "
+    "t0 "
     "is not charged, or an empty window gives 0"
 )
 
@@ -78,7 +79,10 @@ def _assert_the_end_matters(trial: Trial[Model], window: Model) -> None:
     longest = np.full((len(case.waits), 1), window.scales.gaps.max())
     costs = window.compensator(case.contexts, np.hstack([case.waits, longest])).value
     if not costs.any() and np.isfinite(case.at_candidates(window.own_log_density).value).any():
-        cause = "the quiet stretch from the last event to the window's end is left out: subtract the compensator up to t1"
+        cause = (
+            "the quiet stretch from the last event to the window's end is left out: subtract the "
+            "compensator up to t1"
+        )
         trial.fail(
             {
                 _QUIET: "0, wherever the window ends",
@@ -124,7 +128,10 @@ def _assert_quiet_costs_the_integral(trial: Trial[Model], window: Model) -> None
             case.contexts, case.waits.max(axis=1)
         )(case.waits),
     }
-    hint = "a compensator that lacks a term or a type, or an intensity that reads its own event or the window's end"
+    hint = (
+        "a compensator that lacks a term or a type, or an intensity that reads its own event or "
+        "the window's end"
+    )
     known = None if window.opening else lambda _, case: mistakes.of_compensator(window, case)
     agree = partial(
         assert_agree,

@@ -31,10 +31,10 @@ mass:
 
 blindness:
   # Targets that are asked for again without their future, by the history events that this reads.
-  targets: {most: 256, least: 24, events: 2.0e+5, expensive: 12}
+  targets: {most: 256, least: 24, events: 2.0e+5, expensive: 32}
   # The share of them that is asked for one to a call.
   alone: 0.0625
   # A noisy score gets sign tests, on this many targets a round while the p-value is under the limit.
   noisy: {targets: 48, rounds: 16, suspicious: 0.02}
   # A sampler's contexts, and its most draws for each.
-  draws: {contexts: 64, each: 64}
+  draws: {contexts: 64, each: 64, each_if_slow: 4}

@@ -4,6 +4,7 @@
 # Facts that follow from the adapter's declarations.
 exact_tier: {means: an nll_kind other than framework_approx}
 approximate_tier: {means: the nll_kind framework_approx}
+closed_form: {means: the nll_kind exact}
 places: {means: one or more coordinates}
 no_places: {means: no coordinates}
 marks: {means: a forecast mark}

@@ -112,7 +112,10 @@ def _pattern(model: Model, both: list[Residual]) -> str | None:
     found = both[0]
     offset, ratio = found.typical(found.difference), found.typical(found.reported / found.expected)
     if all(each.explained_by(each.expected + offset) for each in both):
-        constant = "a constant factor is missing or extra on one route, such as the Jacobian of a change of units"
+        constant = (
+            "a constant factor is missing or extra on one route, such as the Jacobian of a change "
+            "of units"
+        )
         meaning = (
             (constant_factor(model, np.exp(offset), 0.0) or constant)
             if found.logs
@@ -180,9 +183,17 @@ def _dependence(model: Model, varied: Residual, hint: str | None) -> str:
     if varied.wrong[0].any() and first > 0 and not changes["the point"]:
         if np.nanmin((size / waits)[: first + 1]) < np.nanmax((size / waits)[first:]) / 30:
             return (
-                f"the routes agree at short waits and part from about {waits[first]:.3g} on, so the integral over the wait is at fault: "
-                "a quadrature rule is too coarse at long waits, or the intensity decays differently in it"
+                f"the routes agree at short waits and part from about {waits[first]:.3g} on, so "
+                "the integral over the wait is at fault: "
+                "a quadrature rule is too coarse at long waits, or the intensity decays "
+                "differently in it"
             )
+    is_steady = abs(difference[0, 0] - difference[0, 1]) < 0.1 * size[0]
+    if varied.wrong[0, 0] and is_steady and not changes["the point"]:
+        return (
+            "the routes differ already at a wait of almost 0, by an amount that the point does not "
+            "change: a compensator does not start at 0, or one route has a factor of its own"
+        )
     if not (model.space.width and varied.logs):
         del changes["the point"]
     does, does_not = (
@@ -192,12 +203,16 @@ def _dependence(model: Model, varied: Residual, hint: str | None) -> str:
         does_not
     )
     if changes.get("the point") and not changes["the wait"]:
-        return f"the difference {', and '.join(seen)}: the two routes have different laws of the place or the marks"
+        return (
+            f"the difference {', and '.join(seen)}: the two routes have different laws of the "
+            "place or the marks"
+        )
     return f"unknown. The difference {', and '.join(seen)}" + (f". Look for {hint}" if hint else "")
 
 
 def float32_explains(model: Model, residual: Residual) -> bool:
-    """Whether a preset that claims float64 errs as float32 would: by little, and in both directions."""
+    """Whether a preset that claims float64 errs as float32 would: by little, and in both
+    directions."""
     if model.preset.precision != "float64" or not residual.wrong.any():
         return False
     room = tolerance("routes", model.preset.nll_kind, "float32").at(residual.expected)
@@ -206,7 +221,8 @@ def float32_explains(model: Model, residual: Residual) -> bool:
 
 
 def constant_factor(model: Model, factor: float, error: float) -> str | None:
-    """The known slip, if any, that makes a density too large by this factor, known to this error."""
+    """The known slip, if any, that makes a density too large by this factor, known to this
+    error."""
     space = model.space
     slips = {"a law in powers of ten lacks its factor ln 10, or has it twice": np.log(10)}
     if space.polygon is not None:

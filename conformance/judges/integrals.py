@@ -178,7 +178,8 @@ class Integrand:
     def _by_quadrature(self, log_waits: Floats, search: int, rng: Generator) -> Measure:
         model, gap = self.model, self.model.scales.gap
         allowed = model.tolerance("summed_mass")
-        # First panels are finest among the data's waits. Longer ones are added while mass is missing.
+        # First panels are finest among the data's waits. Longer ones are added while mass is
+        # missing.
         edges = np.union1d(
             log_waits, np.linspace(-12, 6, max(int(search / 13 / max(self.summed, 1)), 13))
         )

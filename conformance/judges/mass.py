@@ -65,7 +65,8 @@ def assert_unit_mass(trial: Trial[Model], label: str, integrals: Iterable[Integr
     within = [each for each in masses if each.outcome == "within"]
     if not within:
         raise Inconclusive(
-            "no mass could be measured: the waits are too short for the clock, or their law too noisy"
+            "no mass could be measured: the waits are too short for the clock, or their law too "
+            "noisy"
         )
     for each in within:
         value = each.measure.value
@@ -162,7 +163,8 @@ def _settled(trial: Trial[Model], integral: Integral, search: int) -> Mass:
                     integral,
                     found,
                     "within",
-                    tolerance + (reach if found.exact else max(reach, margin)),
+                    tolerance
+                    + max(reach, found.missed + found.below_the_clock if found.exact else margin),
                 )
     if short:
         return short

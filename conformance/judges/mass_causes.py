@@ -12,6 +12,7 @@ from stppcheck.conformance.judges.integrals import RULES, Integrand, Measure
 from stppcheck.reference_impl.law.estimate import Estimate
 from stppcheck.spec.contract import Contexts, Floats
 
+LEAK = "a leak (a score that reads its own target, such as from a state that is not shifted by one)"
 _UNBOUNDED = {
     "wait": "the mass grows without end with the wait: the compensator or the wait is left out of "
     "the score, or the density has a floor",
@@ -52,15 +53,24 @@ def mass_cause(
             case = describe(other.history) + (
                 "" if other.wait is None else f", wait {other.wait:.4g}"
             )
-            return f"the mass is right after {case}. Look at what differs here for {what}, and there for {suspects}"
+            return (
+                f"the mass is right after {case}. Look at what differs here for {what}, and there "
+                f"for {suspects}"
+            )
     if max(gaps, default=0) > scale / 50:
         side = "excess" if wrong.value > 1 else "shortfall"
-        return f"unknown. The {side} of {what} varies from case to case, so it is no constant factor. Look for {suspects}"
+        return (
+            f"unknown. The {side} of {what} varies from case to case, so it is no constant factor. "
+            f"Look for {suspects}"
+        )
     if not masses or any(abs(each.value - 1) < 3 * each.error for each in masses):
         return f"unknown. The fault is in the law of {what}. Look for {suspects}"
     if constant := constant_factor(integrand.model, wrong.value, wrong.error):
         return f"the mass is the same in each case: {constant}"
-    return f"unknown. The mass of {what} is the same in each case. Look for a constant factor, or {suspects}"
+    return (
+        f"unknown. The mass of {what} is the same in each case. Look for a constant factor, or "
+        f"{suspects}"
+    )
 
 
 def _measured(integrand: Integrand, relative_error: float, rng: Generator) -> Measure:
@@ -109,7 +119,7 @@ def _suspects(integrand: Integrand, is_excess: bool) -> Iterator[str]:
     has_compensator = integrand.dear
     has_categories = model.has("categories") and "marks" in what
     if is_excess:
-        yield from ["a leak (a score that reads its own target)"] * integrand.dear
+        yield from [LEAK] * integrand.dear
         yield from ["a compensator that covers only one mark"] * (
             has_compensator and has_categories
         )
@@ -121,6 +131,6 @@ def _suspects(integrand: Integrand, is_excess: bool) -> Iterator[str]:
         yield from ["a law that is cut off"] * (what != "the marks" or model.has("interval_marks"))
         if has_compensator:
             yield "a compensator that is too large, a training bound in place of the likelihood"
-            yield "a leak (a score that reads its own target)"
+            yield LEAK
     if len(integrand.axes) or integrand.wait is None or not has_categories:
         yield "a normalising constant or Jacobian that is wrong"

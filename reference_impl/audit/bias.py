@@ -27,5 +27,8 @@ class Bias:
         sample = differences.clip(-1e3, 1e3)
         return cls(float(sample.mean()), TWO_SIDED_95 * float(np.sqrt(sample.var() / len(sample))))
 
+    def __str__(self) -> str:
+        return f"{self.value:+.4g} ± {self.error:.1g} nats an event"
+
     def __add__(self, other: Bias) -> Bias:
         return Bias(self.value + other.value, float(np.hypot(self.error, other.error)))

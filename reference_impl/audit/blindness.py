@@ -1,8 +1,7 @@
-"""Whether the scored rows, and the draws, come back without their future and their batch."""
+"""Whether the scored rows come back without their future and their batch."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from math import comb
 
@@ -11,11 +10,10 @@ from numpy.random import Generator
 
 from stppcheck.reference_impl.audit.bias import Bias
 from stppcheck.reference_impl.audit.targets import Targets
-from stppcheck.reference_impl.batches import spread
 from stppcheck.reference_impl.law import likelihood
 from stppcheck.reference_impl.law.law import Law
 from stppcheck.reference_impl.law.likelihood import Terms
-from stppcheck.spec.contract import SIGNATURES, Contexts, EventSequence, Floats, Ints
+from stppcheck.spec.contract import Contexts, EventSequence, Floats, Ints
 from stppcheck.spec.documents import document
 
 RULES = document("audit.yaml")["blindness"]
@@ -31,7 +29,10 @@ FUTURE = (
     "a leak: the forecast reads its target or later events, or statistics of the whole sequence"
 )
 BATCH = "the forecast depends on its batch: statistics of the batch, or padding that is not masked"
-NOISE = "the answer changes from call to call: dropout left on, or a random estimate under an exact nll_kind"
+NOISE = (
+    "the answer changes from call to call: dropout left on, or a random estimate under an exact "
+    "nll_kind"
+)
 
 
 @dataclass(frozen=True)
@@ -60,21 +61,25 @@ def audit_rows(
         _answers(law, targets.contexts.take(chosen[rows]), True) for rows in calls if len(rows)
     ]
     blind = {name: np.concatenate([each[name] for each in parts]) for name in parts[0]}
-    gaps = {name: _gap(scored[name], blind[name]) for name in blind}
+    gaps = {name: gap(scored[name], blind[name]) for name in blind}
     shift = Bias.of(-gaps["total"][typical]) if "total" in gaps else None
-    for name, gap in gaps.items():
-        excess = np.abs(gap) / _room(law, targets.contexts.last[chosen], blind[name])
+    for name, moved in gaps.items():
+        excess = np.abs(moved) / _room(law, targets.contexts.last[chosen], blind[name])
         if excess.max() <= 1:
             continue
         if law.has("approximate_tier"):
             return _audit_noisy_rows(law, targets, alpha, rng)
         k = int(np.argmax(excess))
         seen = (
-            f"{_WORDS[name]} of {targets.describe(chosen[k])} is {scored[name][k]:.6g} as scored, and "
+            f"{_WORDS[name]} of {targets.describe(chosen[k])} is {scored[name][k]:.6g} as scored, "
+            "and "
             f"{blind[name][k]:.6g} with the later events deleted"
         )
         return Blindness(
-            len(chosen), shift, seen, _traced(law, targets.contexts.take(chosen[[k]]), name, gap[k])
+            len(chosen),
+            shift,
+            seen,
+            _traced(law, targets.contexts.take(chosen[[k]]), name, moved[k]),
         )
     return Blindness(len(chosen), shift)
 
@@ -115,10 +120,10 @@ def _answers(law: Law, contexts: Contexts, blind: bool, own: Floats | None = Non
     return {name: found[name] for name in _WORDS if name in found and name != remainder}
 
 
-def _gap(a: Floats, b: Floats) -> Floats:
-    """a − b, which is 0 where both are lost or both are all but impossible."""
+def gap(a: Floats, b: Floats, least: float = -60) -> Floats:
+    """a − b, which is 0 where both are lost or both are below `least`, as all but impossible."""
     with np.errstate(invalid="ignore"):
-        same = (a == b) | (np.maximum(a, b) < -60) | (np.isnan(a) & np.isnan(b))
+        same = (a == b) | (np.maximum(a, b) < least) | (np.isnan(a) & np.isnan(b))
         return np.where(same, 0.0, np.nan_to_num(a - b, nan=np.inf))
 
 
@@ -132,12 +137,12 @@ def _room(law: Law, last: Ints, values: Floats) -> Floats:
     return np.asarray(room)
 
 
-def _traced(law: Law, context: Contexts, name: str, gap: float) -> str:
+def _traced(law: Law, context: Contexts, name: str, moved: float) -> str:
     """Which it is, of noise, the future and the batch, by changing one at a time."""
     blind, again, seeing = (_answers(law, context, each)[name] for each in (True, True, False))
-    if abs(_gap(blind, again)[0]) > abs(gap) / 1000:
+    if abs(gap(blind, again)[0]) > abs(moved) / 1000:
         return NOISE
-    return FUTURE if abs(_gap(seeing, blind)[0]) > abs(gap) / 10 else BATCH
+    return FUTURE if abs(gap(seeing, blind)[0]) > abs(moved) / 10 else BATCH
 
 
 def _audit_noisy_rows(law: Law, targets: Targets, alpha: float, rng: Generator) -> Blindness:
@@ -152,21 +157,20 @@ def _audit_noisy_rows(law: Law, targets: Targets, alpha: float, rng: Generator) 
         for target in rng.integers(len(targets), size=rules["targets"]).tolist():
             real, again, other, alone = _in_four_ways(law, targets, target, rng)
             for name, value in real.items():
+                edited, repeated, deleted = (
+                    gap(value, each[name])[0] for each in (other, again, alone)
+                )
                 moves = {
-                    "moves more with other later events and batch mates than from call to call": abs(
-                        _gap(value, other[name])[0]
-                    )
-                    - abs(_gap(value, again[name])[0]),
-                    "differs in one direction with other later events and batch mates": _gap(
+                    "moves more with another future and batch than between calls": abs(edited)
+                    - abs(repeated),
+                    "moves in one direction with another future and batch": gap(
                         again[name], other[name]
                     )[0],
-                    "differs in one direction without later events and batch mates": _gap(
-                        value, alone[name]
-                    )[0],
+                    "moves in one direction without its future and batch": deleted,
                 }
                 for what, move in moves.items():
                     signs.setdefault((name, what), []).append(np.sign(move) * (abs(move) > room))
-            shifts += list(_gap(real["total"], alone["total"])) if "total" in real else []
+            shifts += list(gap(real["total"], alone["total"])) if "total" in real else []
         p, (name, what) = min((sign_test(np.array(each)), key) for key, each in signs.items())
         checked, shift = number * rules["targets"], Bias.of(-np.array(shifts)) if shifts else None
         if p * len(signs) * rules["rounds"] < alpha:
@@ -212,83 +216,3 @@ def sign_test(signs: Floats) -> float:
     return min(
         1.0, 2 * sum(comb(up + down, k) for k in range(min(up, down) + 1)) / 2 ** (up + down)
     )
-
-
-def audit_draws(law: Law, targets: Targets, n: int, alpha: float, rng: Generator) -> Blindness:
-    """With one rng, another future must give the same draws. Another batch must give the same law."""
-    count = RULES["targets"]["expensive"] if law.preset.expensive else RULES["draws"]["contexts"]
-    count = min(
-        count,
-        max(int(RULES["targets"]["events"] / targets.lengths.max()), RULES["targets"]["least"]),
-    )
-    # Neighbours, as `evaluate` asks: each one's history ends in the target of the one before.
-    ends = np.append(spread(len(targets), count // 2), targets.contexts.last.argmax())
-    chosen = np.union1d(ends, (ends - 1).clip(0))
-    contexts, rows, seed = (
-        targets.contexts.take(chosen),
-        np.arange(len(chosen)),
-        int(rng.integers(2**32)),
-    )
-    real = Contexts([contexts.sequences[row] for row in contexts.row], rows, contexts.last)
-    others = [targets.with_other_future(k, targets.contexts.last[k] + 1, rng) for k in chosen]
-    waits, points = contexts.targets()
-    observed = np.column_stack([points, np.log(waits)])[:, None]
-    unit = np.append(targets.points.std(axis=0), 1.0).clip(1e-300)
-    samplers = dict(_samplers(law, waits, min(n, RULES["draws"]["each"])))
-    for method, draw in samplers.items():
-        first, other = (
-            draw(each, np.random.default_rng(seed))
-            for each in (real, Contexts(others, rows, contexts.last))
-        )
-        moved = np.abs(_gap(first / unit, other / unit)) > law.tolerance("scored_rows").absolute
-        # An adaptive solver lets later events move a draw within its tolerance, which may change all that follow.
-        if (
-            moved.any()
-            and law.preset.nll_kind != "exact_ode"
-            and np.array_equal(first, draw(real, np.random.default_rng(seed)), equal_nan=True)
-        ):
-            where = targets.describe(chosen[np.argmax(moved.any(axis=(1, 2)))])
-            return Blindness(
-                len(chosen),
-                None,
-                f"with one rng, {method} draws {where} differently if it and the later events are changed",
-                FUTURE,
-            )
-        order = rng.permutation(rows)
-        apart = draw(Contexts.of(contexts.take(order)), rng, order)[np.argsort(order)]
-        near, far = (
-            np.median(np.nan_to_num(np.abs(each - observed), nan=np.inf), axis=1)
-            for each in (draw(contexts, rng), apart)
-        )
-        p = min(sign_test(np.sign(each)) for each in _gap(near, far).T)
-        if p * near.shape[1] * len(samplers) < alpha:
-            return Blindness(
-                len(chosen),
-                None,
-                f"the draws of {method} lie at another distance from their targets without the later events and the batch (p = {p:.1g})",
-                f"{FUTURE} or batch",
-            )
-    return Blindness(len(chosen))
-
-
-def _samplers(law: Law, waits: Floats, n: int) -> Iterator[tuple[str, Callable[..., Floats]]]:
-    """Each as a function to draws (R, n, W + 1): the point and the log wait, or 0 if not drawn."""
-    for method in filter(law.has, (name for name, each in SIGNATURES.items() if each.draws)):
-
-        def draw(
-            contexts: Contexts,
-            rng: Generator,
-            order: Ints | slice = slice(None),
-            method: str = method,
-        ) -> Floats:
-            made = np.zeros((len(contexts), n, law.space.width + 1))
-            if method == "sample_space":
-                made[..., : law.space.dimensions] = law.preset.sample_space(
-                    contexts, waits[order], n, rng
-                )[0]
-            else:
-                drawn, made[..., :-1] = law.only(method).own_draws(contexts, n, rng)
-                made[..., -1] = np.log(drawn)
-            return made
-
-        yield method, draw

@@ -148,7 +148,8 @@ def _tamed(log_weights: Floats, inside: Bools) -> Floats:
 
 
 def _lessons(log_weights: Terms, log_q: Terms) -> Terms:
-    """For each factor of q, the weights that it learns from: its own part's, or else the whole's."""
+    """For each factor of q, the weights that it learns from: its own part's, or else the
+    whole's."""
     means = {name: np.exp(each.mean(axis=0)) for name, each in log_weights.items()}
     whole = [means[name] for name in ("total", "point") if name in means]
     return {

@@ -30,7 +30,8 @@ _REACHES = np.inf, 0.03, 0.005
 
 
 class PlaceMixture:
-    """`shares` (classes of the wait, components) are the kernels', the Gaussians', and the rest's."""
+    """`shares` (classes of the wait, components) are the kernels', the Gaussians', and the
+    rest's."""
 
     def __init__(self, space: Space, targets: Targets, classes: int) -> None:
         self.d = d = space.dimensions
@@ -41,9 +42,10 @@ class PlaceMixture:
         )
         self.observed = self._standard(places[targets.index])
         self.previous = self._standard(places[targets.index - 1])
-        self.box = (
-            self._standard(np.transpose(space.box)) if space.box else np.outer([-6, 6], np.ones(d))
-        )
+        # A model on the plane may still spread its mass over the catalogue's region.
+        region = targets.contexts.sequences[0].source.region if d == 2 else None
+        box = space.box or Space.declared(domain=region).box
+        self.box = self._standard(np.transpose(box)) if box else np.outer([-6, 6], np.ones(d))
         # Student's law with this many degrees of freedom has the density (1 + r²)⁻³.
         self.freedom = 6 - d
         self.shares = np.tile(
@@ -52,7 +54,8 @@ class PlaceMixture:
         )
         size = 2 ** min((len(places) - 1).bit_length(), _TREE_DEPTH)
         everywhere = np.arange(size) * len(places) // size
-        # Runs of events that overlap by half, of which each target has the one that it lies best in.
+        # Runs of events that overlap by half, of which each target has the one that it lies best
+        # in.
         run = min(2 ** (len(places).bit_length() - 1), _RUN)
         firsts = np.arange(0, len(places) - run // 2, max(run // 2, 1)).clip(max=len(places) - run)
         nearest = (np.searchsorted(firsts, targets.index - run // 2) - 1).clip(0)

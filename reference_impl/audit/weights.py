@@ -103,7 +103,8 @@ def _after_histories(
 def _in_sequences(
     law: Law, targets: Targets, proposal: Proposal, units: list[Ints], rng: Generator
 ) -> Round:
-    """Each unit's draws stand in one copy of their sequence, so one call of log_prob scores many."""
+    """Each unit's draws stand in one copy of their sequence, so one call of log_prob scores
+    many."""
     contexts, chosen = targets.contexts, np.concatenate(units)
     rows = contexts.row[[unit[0] for unit in units]]
     lengths, copy = (
@@ -179,7 +180,8 @@ def log_scores(law: Law, targets: Targets, drawn: Round) -> Terms:
 
 
 def reordered(drawn: Round, shift: int) -> tuple[Round, Ints]:
-    """The round in another order, which changes noise that comes from a fixed seed, and the order."""
+    """The round in another order, which changes noise that comes from a fixed seed, and the
+    order."""
     order = np.roll(np.arange(len(drawn.chosen)), shift * drawn.together)
     other = drawn.take(order)
     sequences, row = list(other.contexts.sequences), other.contexts.row

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.random import Generator
 
 from stppcheck.reference_impl.audit.bias import Bias
-from stppcheck.reference_impl.audit.blindness import audit_draws, audit_rows
+from stppcheck.reference_impl.audit.blindness import audit_rows
+from stppcheck.reference_impl.audit.draws import audit_draws
 from stppcheck.reference_impl.audit.mass import audit_mass
 from stppcheck.reference_impl.audit.targets import Targets
 from stppcheck.reference_impl.batches import spread

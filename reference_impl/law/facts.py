@@ -23,6 +23,7 @@ def declared_facts(space: Space, nll_kind: NllKind, longest: int = 0) -> dict[st
     return {
         "exact_tier": nll_kind != "framework_approx",
         "approximate_tier": nll_kind == "framework_approx",
+        "closed_form": nll_kind == "exact",
         "places": space.dimensions > 0,
         "no_places": space.dimensions == 0,
         "marks": bool(classes),

@@ -86,7 +86,8 @@ class Totals:
         return totals
 
     def _less(self, after: Floats, before: Floats, unknown: float) -> Estimate:
-        """Rounding grows with the totals, and an impossible history says nothing of what follows."""
+        """Rounding grows with the totals, and an impossible history says nothing of what
+        follows."""
         rounding = tolerance("prefix", "exact", self.preset.precision).relative
         with np.errstate(invalid="ignore"):
             value = np.where(before == -np.inf, unknown, after - before)

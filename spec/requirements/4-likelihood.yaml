@@ -42,7 +42,7 @@
   check: test_log_prob_varies_with_the_place_as_the_density_does
   tolerance: routes
   needs: [[event_likelihood, exact_tier, points, point_method]]
-  unless: [[wait_method]]
+  unless: [[cumulative_hazard, closed_form]]
   rests_on: [calls-are-repeatable, batch-is-irrelevant]
   since: "1.1"
 

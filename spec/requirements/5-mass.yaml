@@ -71,7 +71,7 @@
   unless: [[wait_method]]
   parameters: {margin: 0.025, integrals: 7, draws: 8000}
   method: statistical
-  rests_on: [calls-are-repeatable, spatial-density-integrates-to-one, mark-density-integrates-to-one]
+  rests_on: [calls-are-repeatable, future-is-ignored, spatial-density-integrates-to-one, mark-density-integrates-to-one]
   since: "1.1"
 
 - id: window-integrates-to-one
@@ -104,5 +104,5 @@
   needs: [[likelihood], [approximate_log_prob], [intensity_grid, box]]
   parameters: {targets: 400}
   method: statistical
-  rests_on: [calls-are-repeatable, compensator-integrates-intensity, nll-matches-intensity, spatial-density-integrates-to-one, mark-density-integrates-to-one, intensity-integrates-to-ground, nll-has-the-wait-density, nll-integrates-to-one, window-integrates-to-one]
+  rests_on: [calls-are-repeatable, future-is-ignored, compensator-integrates-intensity, nll-matches-intensity, spatial-density-integrates-to-one, mark-density-integrates-to-one, intensity-integrates-to-ground, nll-has-the-wait-density, nll-integrates-to-one, window-integrates-to-one]
   since: "1.1"

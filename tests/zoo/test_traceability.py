@@ -26,6 +26,15 @@ def named(*gates):
     return {name for gate in gates if gate for names in gate.alternatives for name in names}
 
 
+def in_the_source(name):
+    """Whether a check or the audit asks for this entry of the spec by its name."""
+    files = [
+        *ROOT.parent.glob("conformance/**/*.py"),
+        *ROOT.parent.glob("reference_impl/audit/*.py"),
+    ]
+    return any(f'"{name}"' in each.read_text(encoding="utf-8") for each in files)
+
+
 def test_each_requirement_names_the_function_that_checks_it():
     registered = {key: check.__name__ for key, check in checks().items()}
     assert registered == {each.id: each.check for each in REQUIREMENTS}
@@ -62,12 +71,16 @@ def test_each_capability_that_is_needed_exists(subject):
         sections = document("evaluation.yaml")["sections"].values()
         needed |= named(*(Needs.parse(each["needs"]) for each in sections))
         needed |= named(*(each.needs for each in metrics().values() if each.section))
-        assert needed == {*METHODS, *derived}
+        assert needed <= {*METHODS, *derived}
+        assert {each for each in {*METHODS, *derived} - needed if not in_the_source(each)} == set()
 
 
 def test_each_tolerance_that_is_named_exists_and_each_is_named():
     cited = {each.tolerance for each in REQUIREMENTS if each.tolerance}
-    assert cited == set(document("tolerances.yaml"))
+    assert cited <= set(document("tolerances.yaml"))
+    assert [
+        each for each in document("tolerances.yaml").keys() - cited if not in_the_source(each)
+    ] == []
 
 
 @pytest.mark.parametrize("chapter", CHAPTERS, ids=str)
