@@ -180,14 +180,13 @@ def _dependence(model: Model, varied: Residual, hint: str | None) -> str:
     size, waits = np.abs(difference[0]), varied.case.waits[0]
     first = int(np.argmax(varied.wrong[0]))
     # A missing term costs in proportion to the wait from the start; a rule's error comes later.
-    if varied.wrong[0].any() and first > 0 and not changes["the point"]:
-        if np.nanmin((size / waits)[: first + 1]) < np.nanmax((size / waits)[first:]) / 30:
-            return (
-                f"the routes agree at short waits and part from about {waits[first]:.3g} on, so "
-                "the integral over the wait is at fault: "
-                "a quadrature rule is too coarse at long waits, or the intensity decays "
-                "differently in it"
-            )
+    comes_later = np.nanmin((size / waits)[: first + 1]) < np.nanmax((size / waits)[first:]) / 30
+    if first > 0 and comes_later and not changes["the point"]:
+        return (
+            f"the routes agree at short waits and part from about {waits[first]:.3g} on, so the "
+            "integral over the wait is at fault: a quadrature rule is too coarse at long waits, or "
+            "the intensity decays differently in it"
+        )
     is_steady = abs(difference[0, 0] - difference[0, 1]) < 0.1 * size[0]
     if varied.wrong[0, 0] and is_steady and not changes["the point"]:
         return (

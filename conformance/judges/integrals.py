@@ -28,8 +28,8 @@ class Measure:
     """An integral, with a standard error or, if it is `exact`, a bound on its error.
 
     `missed` guesses at mass that lies out of reach, and `unbounded` says along what, if anything,
-    it is still growing there. `waits`, `weights` and `variances` are a sample of the mass, from cells
-    that lie between the waits of `edges`.
+    it is still growing there. `waits`, `weights` and `variances` are a sample of the mass, from
+    cells that lie between the waits of `edges`.
 
     `least(alpha, excess, cuts)` gives lower confidence bounds, sharp enough to prove an excess of
     that size: on the mass up to each wait of `cuts`, and on the mass after it. `log_shape` is a

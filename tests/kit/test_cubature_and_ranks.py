@@ -6,9 +6,10 @@ from scipy import stats
 
 from stppcheck.adapters.loader import load_preset
 from stppcheck.conformance.judges.cubature import Cubature, Partition
-from stppcheck.conformance.judges.ranks import Lineup, Proposal
+from stppcheck.conformance.judges.ranks import Grid, Lineup, Rivals
+from stppcheck.conformance.judges.statistics import counts_match
 from stppcheck.conformance.model import Model
-from stppcheck.spec.contract import Contexts
+from stppcheck.spec.space import PLANE
 
 RIDGE = [[0.01, 0.0099], [0.0099, 0.01]]
 # A log-density on the cube from −1 to 1, a point near its mass, and that mass.
@@ -60,7 +61,9 @@ def lineup(rng, spread, n=5000):
     places = np.hstack([rng.normal(0, spread, (n, 1, 2)), rng.standard_cauchy((n, 7, 2))])
     log_density = stats.norm.logpdf(places).sum(axis=-1)
     weights = np.exp(log_density - stats.cauchy.logpdf(places).sum(axis=-1))
-    return Lineup(places, weights / weights.sum(axis=1, keepdims=True), log_density)
+    return Lineup(
+        PLANE, np.arange(2), places, weights / weights.sum(axis=1, keepdims=True), log_density
+    )
 
 
 @pytest.mark.parametrize(("spread", "right"), [(1, True), (1.3, False)])
@@ -69,24 +72,32 @@ def test_ranks_and_regions_tell_right_draws_from_wrong(spread, right):
     drawn = lineup(rng, spread)
     pits = drawn.pits(np.zeros(2), np.ones(2), rng)
     ranks = min(stats.kstest(each, "uniform").pvalue for each in pits.values())
-    regions = drawn.regions(rng.normal(size=(2000, 2)), tolerance=0).p
+    grids = Grid.laid_out(PLANE, np.arange(2), rng.normal(size=(2000, 2)))
+    counted = [drawn.counts(grid) for grid in grids]
+    regions = min(counts_match(seen, due, due, 5000)[1].p for seen, due in counted)
     assert min(ranks, regions) > 1e-4 if right else max(ranks, regions) < 1e-7
 
 
 def test_tied_ranks_are_uniform_and_nan_comes_last():
     rng = np.random.default_rng(0)
-    equals = Lineup.of_equals(np.zeros((5000, 4, 2)))
+    equals = Lineup.of_equals(PLANE, np.zeros((5000, 4, 2)))
     tied = equals.rank(rng.integers(2, size=(5000, 4)) * 1.0, rng)
     assert stats.kstest(tied, "uniform").pvalue > 1e-4
     assert (equals.rank(np.tile([np.nan, 1, 2, 3], (5000, 1)), rng) >= 0.75).all()
 
 
-def test_a_proposal_draws_from_the_density_that_it_reports():
+def test_rivals_give_a_draw_of_a_known_law_a_uniform_rank():
     preset, rng = load_preset("rmtpp"), np.random.default_rng(0)
-    history, wait = preset.examples[0], np.array([0.5])
-    pilot = preset.sample_space(Contexts.of([history]), wait, 200, rng)[0][0]
-    proposal = Proposal(Model(preset), history, wait, pilot, rng)
-    places = proposal.draw((50_000,), rng)
-    known = stats.multivariate_normal(pilot.mean(axis=0), np.cov(pilot.T) / 4)
-    weights = np.exp(known.logpdf(places) - proposal.log_density(places))
-    assert abs(weights.mean() - 1) < 5 * stats.sem(weights) < 0.1
+    known = stats.multivariate_normal([0.4, 0.6], [[0.02, 0.01], [0.01, 0.03]])
+    drawn, history = known.rvs(20_000, rng), preset.examples[0]
+    rivals = Rivals(
+        Model(preset),
+        history,
+        np.arange(2),
+        lambda *query: np.atleast_2d(known.logpdf(query[2])),
+        np.ones(1),
+        drawn[:200],
+        rng,
+    )
+    pits = rivals.lineup(drawn[200:], known.logpdf, 5, rng).pits(np.zeros(2), np.ones(2), rng)
+    assert min(stats.kstest(each, "uniform").pvalue for each in pits.values()) > 1e-4
