@@ -1,4 +1,4 @@
-"""Measures what the suite catches, its false alarms and its cost, and writes docs/power.md.
+"""Measures what the suite catches and its false alarms, and writes docs/power.md.
 
 Run: python benchmarks/power.py [STUDY...] [--jobs N] [--limit N]
 
@@ -19,7 +19,7 @@ from pathlib import Path
 
 import click
 from power_page import page
-from power_studies import STUDIES, cost, jobs
+from power_studies import STUDIES, jobs
 from rich.progress import track
 
 from stppcheck.reference_impl.files import write_json, write_text
@@ -46,8 +46,7 @@ def run(study, workers, limit):
     kept = finished(study)
     waiting = [job for job in jobs(study) if job not in kept][:limit]
     title = f"{study.__name__}: {len(kept)} jobs kept, {len(waiting)} to run"
-    # Timed commands have the machine to themselves, and start from a process without torch.
-    with ProcessPoolExecutor(1 if study is cost else workers, get_context("spawn")) as pool:
+    with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
         list(track(pool.map(partial(keep, study), waiting), title, len(waiting)))
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from stppcheck.adapters.faults.mass import Weighted
 from stppcheck.adapters.faults.parts import only
 from stppcheck.adapters.presets.hawkes import GivenHawkes
+from stppcheck.adapters.presets.toys import CUT, Magnitudes, Temporal, Typed
 from stppcheck.adapters.presets.windowed import Windowed
 from stppcheck.spec.contract import METHODS
 
@@ -69,53 +70,67 @@ class PlacesSentFar:
         )
 
 
+class WaitMass:
+    def score(self, state, waits, points):
+        return super().score(state, waits, points) + np.log1p(self.size)
+
+
+class ClassChance:
+    """The first class is drawn more often by `size`, at the cost of the second."""
+
+    def chances(self, drive):
+        return np.broadcast_to(
+            np.array([0.4, 0.3, 0.15, 0.1, 0.05])[:, None, None], (5, *drive.shape)
+        )
+
+    def draw_types(self, drive, rng):
+        return rng.choice(5, drive.shape, p=[0.4 + self.size, 0.3 - self.size, 0.15, 0.1, 0.05])
+
+
+class MagnitudeScale:
+    def draw_magnitudes(self, drive, rng):
+        return CUT + (1 + self.size) * (super().draw_magnitudes(drive, rng) - CUT)
+
+
 @dataclass(frozen=True)
 class Ladder:
-    title: str
     error: type
+    size: float
     requirement: str
-    target: float
-    sizes: tuple
     methods: tuple = METHODS
     preset: type = GivenHawkes
+    seeds: int = 20
 
-    def adapter(self, size):
-        return only(*self.methods)(type("Planted", (self.error, self.preset), {"size": size}))()
+    def adapter(self):
+        own = {"size": self.size, "__module__": __name__}
+        return only(*self.methods)(type("Planted", (self.error, self.preset), own))()
 
 
-FLOAT64 = 1e-9, 1e-8, 1e-7, 1e-6, 3e-6, 1e-5
-FLOAT32 = 1e-5, 3e-5, 1e-4, 3e-4, 1e-3
-MASS = 0.001, 0.002, 0.003, 0.005
-SCORE_MASS = 0.01, 0.02, 0.03, 0.05
-SCALE = 0.01, 0.015, 0.02, 0.03
-TAIL = 0.0005, 0.001, 0.002, 0.004
 COMPENSATOR, NLL = "compensator-integrates-intensity", "nll-matches-intensity"
 PLACE_MASS, JOINT_MASS = "spatial-density-integrates-to-one", "nll-integrates-to-one"
 WAITS, PLACES = "waits-follow-the-density", "places-follow-the-density"
+SAMPLED = (*DENSITY, "sample_space")
 
 LADDERS = {
-    each.title: each
-    for each in [
-        Ladder("Compensator, float64", Compensator, COMPENSATOR, 1e-5, FLOAT64),
-        Ladder("Compensator, float32", Compensator, COMPENSATOR, 1e-3, FLOAT32, preset=Windowed),
-        Ladder("NLL, float64", Nll, NLL, 1e-5, FLOAT64),
-        Ladder("NLL, float32", Nll, NLL, 1e-3, FLOAT32, preset=Windowed),
-        Ladder("Extra spatial mass", ExtraMass, PLACE_MASS, 0.005, MASS, DENSITY),
-        Ladder("Missing spatial mass", MissingMass, PLACE_MASS, 0.005, MASS, DENSITY),
-        Ladder(
-            "Missing spatial mass, with a sampler",
-            MissingMass,
-            PLACE_MASS,
-            0.005,
-            MASS,
-            (*DENSITY, "sample_space"),
-        ),
-        Ladder("Extra mass, log_prob alone", ExtraMass, JOINT_MASS, 0.03, SCORE_MASS, SCORE),
-        Ladder("Missing mass, log_prob alone", MissingMass, JOINT_MASS, 0.03, SCORE_MASS, SCORE),
-        Ladder("Scale of drawn waits", WaitScale, WAITS, 0.02, SCALE, DENSITY_AND_DRAWS),
-        Ladder("Spread of drawn places", Spread, PLACES, 0.02, SCALE, DENSITY_AND_DRAWS),
-        Ladder("Tail of the waits cut off", WaitTailCut, WAITS, 0.002, TAIL, DENSITY_AND_DRAWS),
-        Ladder("Waits sent to the tail", WaitsSentFar, WAITS, 0.002, TAIL, DENSITY_AND_DRAWS),
-        Ladder("Places sent to the tail", PlacesSentFar, PLACES, 0.002, TAIL, DENSITY_AND_DRAWS),
-    ]
+    "Compensator, float64": Ladder(Compensator, 3e-6, COMPENSATOR, seeds=3),
+    "Compensator, float32": Ladder(Compensator, 3e-4, COMPENSATOR, preset=Windowed, seeds=3),
+    "NLL, float64": Ladder(Nll, 1e-8, NLL, seeds=3),
+    "NLL, float32": Ladder(Nll, 3e-5, NLL, preset=Windowed, seeds=3),
+    "Extra spatial mass": Ladder(ExtraMass, 0.005, PLACE_MASS, DENSITY, seeds=5),
+    "Missing spatial mass, with a sampler": Ladder(
+        MissingMass, 0.005, PLACE_MASS, SAMPLED, seeds=5
+    ),
+    "Extra mass, `log_prob` alone": Ladder(ExtraMass, 0.03, JOINT_MASS, SCORE, seeds=5),
+    "Extra mass of a temporal `log_prob`": Ladder(WaitMass, 1e-4, JOINT_MASS, SCORE, Temporal, 3),
+    "Extra mass over five types": Ladder(WaitMass, 1e-4, JOINT_MASS, SCORE, Typed, 3),
+    "Missing mass over five types, `log_prob` alone": Ladder(
+        WaitMass, -1e-4, JOINT_MASS, SCORE, Typed, 3
+    ),
+    "Scale of drawn waits": Ladder(WaitScale, 0.02, WAITS, DENSITY_AND_DRAWS),
+    "Spread of drawn places": Ladder(Spread, 0.02, PLACES, DENSITY_AND_DRAWS),
+    "Chance of a drawn class": Ladder(ClassChance, 0.01, PLACES, preset=Typed),
+    "Scale of drawn magnitudes": Ladder(MagnitudeScale, 0.02, PLACES, preset=Magnitudes),
+    "Tail of the waits cut off": Ladder(WaitTailCut, 0.001, WAITS, DENSITY_AND_DRAWS, seeds=5),
+    "Waits sent to the tail": Ladder(WaitsSentFar, 0.002, WAITS, DENSITY_AND_DRAWS, seeds=5),
+    "Places sent to the tail": Ladder(PlacesSentFar, 0.002, PLACES, DENSITY_AND_DRAWS, seeds=5),
 }

@@ -7,67 +7,55 @@ from collections import Counter
 import numpy as np
 import power_studies as studies
 from power_ladders import LADDERS
-from scipy.stats import ks_1samp, uniform
 
-from stppcheck.adapters.faults import faults
-from stppcheck.spec.requirement import requirements
+HEAD = """# Power and false alarms
 
-CAUGHT_SHARE = 19 / 20
-LEVELS = 0.001, 0.01, 0.05, 0.5
-# The chance that sound p-values are flagged in some row of their table.
-FLAG_RATE = 0.01
+What the suite catches, and how often it accuses a sound model. This page is written by
+`python benchmarks/power.py`, which takes about 45 minutes of one core. It accepts the names of
+single studies and `--jobs N`, and resumes from `results/power/`. [Speed](speed.md) has the time
+that a verdict takes.
 
-HEAD = """# Power, false alarms and cost
+Machine: {machine}. The effort is `standard`."""
 
-What the suite catches, how often it accuses a sound model, and what a verdict costs. This page is
-written by `python benchmarks/power.py`, which takes about 45 minutes of one core. It accepts the
-names of single studies and `--jobs N`, and resumes from `results/power/`.
+AUDIT = """## A likelihood that flatters
 
-Machine: {machine}. The effort is `standard` unless a section says otherwise."""
+A small recurrent model with `log_prob` alone is scored on 4,000 targets in ten sequences. Its
+scores are raised by so many nats on average, and the [audit](verdict.md#the-audit) is run with
+{seeds} seeds."""
 
-ERRORS = """## Smallest error caught
+AUDIT_COST = """On the same data, the audit of a sound tiny transformer in float32 gave biases of
+{biases} nats an event, with a 95% error of at most {error:.4f}, in at most {seconds:.1f} s
+of CPU time."""
 
-An error of each size is planted in a Hawkes process at fixed parameters (`windowed` for float32),
-and only the requirement named is run. A size counts as caught if it and every larger size fail
-the requirement in at least 19 seeds of 20; an inconclusive outcome is a miss. Statistical checks
-get {statistical} seeds and the others {exact}. Sizes are relative, and for tails they are shares
-of all draws. The samplers have a compensator and a spatial density to be held against. With
-`log_prob` as their only density the sampler checks are weaker, and each run says by how much.
+ERRORS = """## Small errors
 
-Without a sampler, a small shortfall of mass is `inconclusive`: the preset does not pass, but a
+Each error is planted in a sound preset, and only the requirement named is run. Sizes are relative;
+for a class they are a chance, and for tails a share of all draws. The samplers have a compensator
+and a density to be held against. With `log_prob` as their only density the sampler checks are
+weaker, and each run says by how much.
+
+Without a sampler, missing mass is `inconclusive`: the preset does not pass, but a
 [narrow mode](verdict.md#integrals) could hold that mass, so it is not convicted either."""
 
 ALARMS = """## False alarms
 
-Whole runs of the sound presets, each with its own seed. Any outcome that keeps a preset from
-passing counts, an inconclusive one too. The target is none."""
+Whole runs of sound models, each with its own seed. Any outcome that keeps a model from passing
+counts, an inconclusive one too. The names with capitals are in `benchmarks/power_models.py`: two
+noisy likelihoods, a density with needles, and `log_prob` alone. No study of this size can confirm
+a rate of 10⁻⁶; that rests on [the inequalities](verdict.md#the-chance-of-a-false-alarm)."""
 
-P_VALUES = """## P-values of sound models
+DECLARATIONS = """## Planted faults under the loosest declarations
 
-A statistical check fails at a p-value near 1e-7, which no simulation can reach, so its p-values
-are held against the uniform law instead. The effort is `{effort}`. The seeds take turns over
-{presets}. The approximate likelihood is an exact one with noise added, and the scorer is
-`reference`. The checks use bounds, so shares well under each level are expected. The last columns
-are a one-sided Kolmogorov-Smirnov test for p-values that are too small, and whether it passes at
-{rate} over all rows."""
-
-COST = """## Time and memory
-
-`pytest conformance --adapter NAME` outside the checkout, on one thread, start-up included.
-`loop_hawkes` is the adapter in `benchmarks/loop_hawkes.py`, which loops in Python over histories
-and events."""
-
-MATRIX = """## Faults by requirement
-
-Each planted fault is a sound preset with one mistake. They were written with the kit, so they show
-that each check can fail, and not how often an unseen mistake is caught. To see a failure:
+A planted fault is a sound preset with one mistake, and the tests show that the requirement which
+it names stops it. To see one:
 
 ```sh
 pytest conformance --adapter stppcheck.adapters.faults.mass:JacobianMissing
 ```
 
-A fault's own requirement is run at the standard effort and the others at `{effort}`, so a standard
-run may fail more of them. The numbers stand for the requirements in the first table."""
+Here each also declares `float32`, `expensive` and an `nll_kind`. That widens tolerances and leaves
+2% of the draws, so small faults get through, most of them in samplers. For those, the last column
+gives the most by which any one lowers the NLL of its own data, as the full audit measures it."""
 
 
 def table(header, rows):
@@ -75,126 +63,75 @@ def table(header, rows):
     return "\n".join(f"| {' | '.join(map(str, cells))} |" for cells in lines)
 
 
-def met(condition):
-    return "met" if condition else "**missed**"
-
-
 def amount(size):
     return f"{100 * size:g}%" if size >= 5e-4 else f"{size:.0e}".replace("e-0", "e-")
 
 
-def ladder_row(ladder, results):
-    seeds, smallest = studies.ladder_seeds(ladder), np.inf
-    caught = {
-        size: sum(results[ladder.title, size, seed] == "fail" for seed in range(seeds))
-        for size in ladder.sizes
-    }
-    for size in sorted(caught, reverse=True):
-        if caught[size] < CAUGHT_SHARE * seeds:
-            break
-        smallest = size
-    return [
-        ladder.title,
-        f"`{ladder.requirement}`",
-        amount(smallest) if smallest in caught else f"over {amount(max(caught))}",
-        f"{amount(ladder.target)}, {met(smallest <= ladder.target)}",
-        ", ".join(f"{amount(size)}: {count}/{seeds}" for size, count in caught.items()),
+def audit(results):
+    runs = Counter(job[:3] for job in results)
+    caught = Counter(job[:3] for job, outcome in results.items() if outcome == "fail")
+    rows = [
+        [size, where, "yes" if slow else "no", f"{caught[size, where, slow]} of {count}"]
+        for (size, where, slow), count in runs.items()
     ]
+    return [
+        AUDIT.format(seeds=studies.SEEDS),
+        table(("Mean excess", "Lying", "`expensive`", "Convicted"), rows),
+    ]
+
+
+def audit_cost(results):
+    found = list(results.values())
+    assert all(each["passed"] for each in found)
+    biases = ", ".join(f"{each['nll_bias']:+.4f}" for each in found)
+    error, seconds = (
+        max((each[key] for each in found), default=np.nan) for key in ("nll_bias_error", "seconds")
+    )
+    return [AUDIT_COST.format(biases=biases, error=error, seconds=seconds)]
 
 
 def errors(results):
-    waiting = {job[0] for job in studies.jobs(studies.smallest_error) if job not in results}
-    rows = [ladder_row(each, results) for title, each in LADDERS.items() if title not in waiting]
-    header = "Error", "Requirement", "Smallest caught", "Target", "Seeds caught, by size"
-    return [ERRORS.format(**studies.LADDER_SEEDS), table(header, rows)]
+    rows = []
+    for title, ladder in LADDERS.items():
+        outcomes = Counter(outcome for job, outcome in results.items() if job[0] == title)
+        tally = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common())
+        rows.append([title, amount(abs(ladder.size)), f"`{ladder.requirement}`", tally])
+    return [ERRORS, table(("Error", "Size", "Requirement", "Outcomes, by seed"), rows)]
 
 
 def alarms(results):
-    runs = Counter(preset for preset, _ in results)
-    raised = Counter(preset for (preset, _), messages in results.items() if messages)
-    rows = [[f"`{preset}`", count, raised[preset]] for preset, count in runs.items()]
+    runs = Counter(name for name, _ in results)
+    raised = Counter(name for (name, _), messages in results.items() if messages)
+    rows = [[f"`{name}`", count, raised[name]] for name, count in runs.items()]
     rows.append(["All", runs.total(), raised.total()])
     messages = [
-        f"`{preset}`, seed {seed}:\n\n```\n{message}\n```"
-        for (preset, seed), each in results.items()
+        f"`{name}`, seed {seed}:\n\n```text\n{message}\n```"
+        for (name, seed), each in results.items()
         for message in each
     ]
-    return [ALARMS, table(("Preset", "Runs", "False alarms"), rows), *messages]
+    return [ALARMS, table(("Model", "Runs", "False alarms"), rows), *messages]
 
 
-def p_values(results):
-    checks, rows = [key for key, each in requirements().items() if each.method == "statistical"], []
-    for key in checks:
-        values = np.array([each[key] for each in results.values() if key in each])
-        if len(values):
-            excess = ks_1samp(values, uniform.cdf, alternative="greater").pvalue
-            shares = [f"{np.mean(values <= level):.3f}" for level in LEVELS]
-            verdict = met(excess > FLAG_RATE / len(checks))
-            rows.append([f"`{key}`", len(values), *shares, f"{excess:.2g}", verdict])
-    presets = ", ".join(f"`{each}`" for each in studies.P_VALUE_PRESETS)
-    header = "Requirement", "Seeds", *(f"Share ≤ {level}" for level in LEVELS), "KS p", "Target"
-    text = P_VALUES.format(effort=studies.LOW_EFFORT, presets=presets, rate=FLAG_RATE)
-    return [text, table(header, rows)]
-
-
-def cost(results):
-    rows = [
-        [
-            f"`{adapter}`",
-            "passes" if each["passed"] else "**fails**",
-            f"{each['seconds']:.1f} s",
-            f"{each['cpu_seconds']:.1f} s",
-            f"{(limit := studies.TARGET_SECONDS[adapter])} s, {met(each['seconds'] <= limit)}",
-            f"{each['megabytes']:.0f} MB",
-            f"{studies.TARGET_MEGABYTES} MB, {met(each['megabytes'] < studies.TARGET_MEGABYTES)}",
-        ]
-        for (adapter,), each in results.items()
-    ]
-    header = "Adapter", "Verdict", "Wall time", "CPU time", "Target", "Peak memory", "Target"
-    return [COST, table(header, rows)]
-
-
-def matrix(results):
-    zoo = faults(with_torch=True)
-    keys = [key for key, each in requirements().items() if each.subject == "adapter"]
-    numbers = {key: number for number, key in enumerate(keys, 1)}
-    failed = {
-        name: [key for key in keys if outcomes[key] == "fail"]
-        for (name,), outcomes in results.items()
-    }
-    by_requirement = [
-        [
-            numbers[key],
-            f"`{key}`",
-            sum(key in each for each in failed.values()),
-            sum(each == [key] for each in failed.values()),
-        ]
-        for key in keys
-    ]
-    by_fault = [
-        [
-            f"`{zoo[name].__module__.rpartition('.')[2]}:{name}`",
-            zoo[name].__doc__,
-            f"{numbers[own]}" if (own := zoo[name].caught_by) in each else f"**{own} missed it**",
-            ", ".join(str(numbers[key]) for key in each if key != own),
-        ]
-        for name, each in failed.items()
-    ]
-    caught = sum(zoo[name].caught_by in each for name, each in failed.items())
+def declarations(results):
+    rows = []
+    for kind in studies.DECLARATIONS:
+        own = {name: each for (name, its_kind), each in results.items() if its_kind == kind}
+        through = {name: each for name, each in own.items() if not each["stopped_by"]}
+        worst = max(through, key=lambda name: through[name]["gain"], default=None)
+        gain = worst and f"{through[worst]['gain']:.3f} ± {through[worst]['error']:.3f} (`{worst}`)"
+        rows.append([f"`{kind}`", len(own), len(own) - len(through), gain or ""])
     return [
-        MATRIX.format(effort=studies.LOW_EFFORT),
-        f"{caught} of {len(failed)} faults fail the requirement that they name.",
-        table(("No.", "Requirement", "Faults that fail it", "Caught by it alone"), by_requirement),
-        table(("Fault", "Mistake", "Names", "Also fails"), by_fault),
+        DECLARATIONS,
+        table(("`nll_kind`", "Faults", "Stopped", "Largest gain of the rest, in nats"), rows),
     ]
 
 
 SECTIONS = {
+    studies.audit: audit,
+    studies.audit_cost: audit_cost,
     studies.smallest_error: errors,
     studies.false_alarms: alarms,
-    studies.p_values: p_values,
-    studies.cost: cost,
-    studies.matrix: matrix,
+    studies.declarations: declarations,
 }
 
 

@@ -312,7 +312,18 @@ def _evidence(
     )
     trial.detectable = " and ".join(filter(None, [trial.detectable, smallest]))
     if slack:
-        return regions
+        # Only a large set can hold more than the slack, so the ranks are cut at their quartiles.
+        levels, loose = (
+            np.arange(1, 4) / 4,
+            sum(each.slack * len(each.lineup.points) for each in ranked),
+        )
+        below = {key: np.sort(u).searchsorted(levels) for key, u in everything.items()}
+        bounds = count * levels - loose, count * levels + loose, count
+        quartiles = [
+            counts_match(each, *bounds)[1].about(f"below a quartile of {key}")
+            for key, each in below.items()
+        ]
+        return strongest([regions, *quartiles])
     overall = [by_rank(*each) for each in everything.items()]
     parts = {each.case: each.pits for each in ranked} | subsets
     by_part = strongest(
