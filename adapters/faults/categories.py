@@ -54,6 +54,7 @@ class PaddingInScoreAlone(PaddingNearlyUnlearnt):
     """The same shortfall, with the likelihood alone to show it."""
 
     caught_by = "nll-integrates-to-one"
+    outcome = "inconclusive"
     cause = "padding"
 
 
@@ -97,6 +98,7 @@ class StateHasReadType(Fault, Typed):
     """The state that scores an event's type has already read that type."""
 
     caught_by = "nll-integrates-to-one"
+    outcome = "inconclusive"
     cause = "leak"
 
     def score(self, state: Floats, waits: Floats, points: Floats) -> Floats:
