@@ -100,7 +100,7 @@ class GaussianPredictor(_TorchPredictor):
 
 
 class PosteriorPredictivePredictor(_TorchPredictor):
-    """For a model that returns a `MixtureSameFamily` of `Normal`s. It scores the exact mixture."""
+    """For a model that returns a `MixtureSameFamily` of normals. It scores the exact mixture."""
 
     def _components(self, distribution: Any) -> tuple[Any, Any, Any]:
         from torch.distributions import Normal

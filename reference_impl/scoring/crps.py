@@ -17,7 +17,7 @@ from stppcheck.spec.contract import Floats
 
 
 def crps_fair(samples: ArrayLike, observed: ArrayLike, threshold: float = np.inf) -> Floats:
-    """mean|x − y| − Σ_{i≠j} |x_i − x_j| / (2K(K − 1)), with x and y censored at `threshold`.
+    """`mean|x − y| − Σ_{i≠j} |x_i − x_j| / (2K(K − 1))`, with x and y censored at `threshold`.
 
     (N, K), (N,) -> (N,), in the units of the draws; unbiased for every K. A row with fewer than
     two valid draws is NaN. One that still holds an infinite value after censoring is `inf`.

@@ -1,4 +1,4 @@
-"""A specification and conformance kit for spatio-temporal point-process models.
+"""A specification and conformance kit for point-process models.
 
 Names load on first use, because pytest imports this package in every run.
 """

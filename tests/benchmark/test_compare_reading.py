@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import shutil
+import subprocess
 import tracemalloc
 from dataclasses import replace
 from pathlib import Path
@@ -72,6 +73,19 @@ def test_latex_spells_the_signs_of_every_reason_for_leaving_out():
     table = FORMATS["latex"](Comparison([], [LeftOut("a", "".join(set(words)))], []))
     assert r"$\lambda$" in table
     assert max(table) <= "\xff"
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not on PATH")
+def test_the_latex_tables_compile(run, tmp_path):
+    found = compare(run(NAME, 1.0), run("b", 3.0), baseline="b")
+    signs = Comparison([], [LeftOut("a", "± − ∞ ≤ ≥ ‖ Δ Λ λ σ – é # $ ~ ^ < >")], [])
+    body = FORMATS["latex"](found) + FORMATS["latex"](signs)
+    paper = rf"\documentclass{{article}}\begin{{document}}{body}\end{{document}}"
+    (tmp_path / "paper.tex").write_text(paper, encoding="utf-8")
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace")
+    assert done.returncode == 0, done.stdout
+    assert (tmp_path / "paper.pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_a_link_named_as_a_certificate_is_not_read(run, tmp_path):
