@@ -208,6 +208,6 @@ def _run_import(name: str, load: Callable[[], Any]) -> Any:
         missing = (cause.name or "").partition(".")[0]
         prefix = name.partition(":")[0]
         extra = prefix if prefix in (*PREFIXES, *LIBRARIES) else EXTRAS.get(missing)
-        advice = f" Install the extra: pip install 'stppcheck[{extra}]'" if extra else ""
+        advice = f" In stppcheck's clone, run: pip install '.[{extra}]'" if extra else ""
         message = f"{name} needs the module {cause.name}, which is not installed.{advice}"
         raise InputError(message) from None

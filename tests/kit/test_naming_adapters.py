@@ -141,5 +141,5 @@ def test_a_wrong_name_says_what_to_do(write, name, message):
 def test_a_missing_extra_says_what_to_install(write, monkeypatch):
     write("mine.py", "import torchdiffeq")
     monkeypatch.setitem(sys.modules, "torchdiffeq", None)
-    with pytest.raises(InputError, match=r"pip install 'stppcheck\[torch\]'"):
+    with pytest.raises(InputError, match=r"pip install '\.\[torch\]'"):
         open_adapter("mine")
