@@ -17,7 +17,6 @@ from stppcheck.adapters.seahorse import shortcuts
 from stppcheck.adapters.seahorse.formulas import Formulas, OwnIntensity
 from stppcheck.adapters.seahorse.next_event import CERTAIN, NextEvent
 from stppcheck.adapters.seahorse.run import INPUTS, SavedRun, Units, array
-from stppcheck.adapters.seahorse.temporal import decayed
 from stppcheck.adapters.separable import grids
 from stppcheck.spec.contract import Box, Contexts, Floats, Ints
 
@@ -76,14 +75,20 @@ class DeepEvent(Window):
     def compensator(self, tau: Floats) -> Floats:
         start = np.maximum(self.ages, 0)
         heights = np.exp(self.log_weights - self.decays * start)
-        areas = decayed(self.decays[:, None], self._lags(tau) - start[:, None])
-        return np.asarray((areas @ heights[:, :, None])[:, :, 0])
+        # Σ_c height_c (1 − exp(−decay_c (lag_c − start_c))) / decay_c, in one array (R, G, C).
+        terms = self._lags(tau)
+        terms -= start[:, None]
+        terms *= -self.decays[:, None]
+        return np.asarray(
+            (np.expm1(terms, out=terms) @ (-heights / self.decays)[..., None])[..., 0]
+        )
 
     def mixture(self, tau: Floats) -> tuple[Floats, Floats, Floats]:
         return self._log_rates(tau), self.centres[:, None], self.scales[:, None]
 
     def _lags(self, tau: Floats) -> Floats:
-        return np.maximum(self.ages[:, None] + (tau - self.shortest)[:, :, None], 1e-6)
+        lags = self.ages[:, None] + (tau - self.shortest)[:, :, None]
+        return np.maximum(lags, 1e-6, out=lags)
 
     def _log_rates(self, tau: Floats) -> Floats:
         return self.log_weights[:, None] - self.decays[:, None] * self._lags(tau)
