@@ -23,7 +23,7 @@ from stppcheck.reference_impl.batches import spread
 from stppcheck.reference_impl.law import likelihood
 from stppcheck.reference_impl.law.law import Law
 from stppcheck.reference_impl.law.likelihood import Terms
-from stppcheck.spec.contract import Bools, Floats
+from stppcheck.spec.contract import Floats
 
 _ROUND = RULES["round"]
 
@@ -121,10 +121,7 @@ def _log_weights(law: Law, targets: Targets, drawn: Round, log_q: Terms, repeats
         again, order = weights.reordered(drawn, k) if k else (drawn, np.arange(len(drawn.chosen)))
         for name, scores in weights.log_scores(law, targets, again).items():
             found[name][k, order] = scores
-    return {
-        name: _tamed(each - log_q[name], drawn.inside | (name == "time"))
-        for name, each in found.items()
-    }
+    return {name: _tamed(name, each - log_q[name], drawn) for name, each in found.items()}
 
 
 def _of_parts(law: Law, targets: Targets, drawn: Round, of_total: Floats, log_q: Terms) -> Terms:
@@ -135,15 +132,16 @@ def _of_parts(law: Law, targets: Targets, drawn: Round, of_total: Floats, log_q:
     total = of_total.mean(axis=0) + np.sum(list(log_q.values()), axis=0)
     total[of_total.min(axis=0) <= IMPOSSIBLE] = -np.inf
     parts = likelihood.parts(law, drawn.contexts, drawn.waits, drawn.points, total)
-    found = {name: _tamed(each - log_q[name], drawn.inside)[None] for name, each in parts.items()}
+    found = {name: _tamed(name, each - log_q[name], drawn)[None] for name, each in parts.items()}
     if rest != "time":
         # It holds the error of the model's compensator, and no longer wait is ever scored.
         found[rest][:, drawn.waits > targets.waits.max()] = 0.0
     return found
 
 
-def _tamed(log_weights: Floats, inside: Bools) -> Floats:
+def _tamed(name: str, log_weights: Floats, drawn: Round) -> Floats:
     """What is no number, or lies outside the space, has the weight 0. No weight overflows."""
+    inside = drawn.inside | (name in ("time", "mark"))
     return np.where(inside & (log_weights < np.inf), log_weights, -np.inf).clip(IMPOSSIBLE, 100)
 
 

@@ -24,8 +24,8 @@ _RUN = 16
 class Round:
     """n events drawn from q, each after its context, in place of the `chosen` targets.
 
-    `inside` says which lie in the space. The others have the weight 0, and `points` holds the
-    observed point for them. `recent` is as `Proposal` takes it. Each target may have several
+    `inside` says whose place lies in the domain. For the others it has the weight 0, and `points`
+    holds the observed place. `recent` is as `Proposal` takes it. Each target may have several
     draws `together`, in neighbouring rows.
     """
 
@@ -88,8 +88,7 @@ def _after_histories(
     lags, points = proposal.draw_points(chosen, given, rng)
     places = np.s_[..., : law.space.dimensions]
     points[places] += (lags > 0)[:, None] * targets.points[np.maximum(index - lags, first)][places]
-    inside = law.space.contains(points)
-    points = np.where(inside[:, None], points, targets.points[index])
+    inside, points = _kept_inside(law, points, targets.points[index])
     return Round(
         chosen,
         targets.contexts.take(chosen),
@@ -120,9 +119,7 @@ def _in_sequences(
     observed, parents = points[index], np.maximum(index - lags, first)
     moves = (lags > 0)[:, None] & (np.arange(law.space.width) < law.space.dimensions)
     while True:  # A draw may be centred on an earlier draw, so they settle from the front.
-        drawn = offsets + moves * points[parents]
-        inside = law.space.contains(drawn)
-        drawn = np.where(inside[:, None], drawn, observed)
+        inside, drawn = _kept_inside(law, offsets + moves * points[parents], observed)
         if np.array_equal(drawn, points[index]):
             break
         points[index] = drawn
@@ -136,6 +133,11 @@ def _in_sequences(
         sequences.append(contexts.sequences[row].with_events(_apart(clock), points[span]))
     edited = Contexts(sequences, copy, contexts.last[chosen])
     return Round(chosen, edited, waits, drawn, inside, _recent(points, index, first))
+
+
+def _kept_inside(law: Law, points: Floats, observed: Floats) -> tuple[Bools, Floats]:
+    inside, d = law.space.of_places.contains(points), law.space.dimensions
+    return inside, np.where(inside[:, None] | (np.arange(law.space.width) >= d), points, observed)
 
 
 def _apart(times: Floats) -> Floats:

@@ -292,3 +292,17 @@ def test_hints_name_only_methods_that_the_adapter_lacks_and_could_have():
     assert "sample_next" in hints
     assert " log_prob" not in hints
     assert "mark_log_density" not in hints
+
+
+def test_places_drawn_outside_a_box_take_no_mass_from_the_marks():
+    class Boxed(Factors):
+        domain, marks = ((0, 1), (0, 1)), {"type": 2}
+
+        def spatial_log_density(self, contexts, tau, points):
+            return np.zeros(points.shape[:2])
+
+        def mark_log_density(self, contexts, tau, points):
+            return np.log(np.where(points[..., 2] == 0, 0.3, 0.7))
+
+    measured = Run(load_preset(Boxed)).check(BIAS).measured
+    assert abs(measured["audited_bias"]) < 2 * measured["audited_error"] < 0.02
