@@ -88,11 +88,10 @@ RESULTS = tuple(
 CERTIFY = "stppcheck certify --adapter poisson --out certified"
 
 COMMANDS = [
-    *(
-        beside_run_eval(preset, shape)
-        for shape in ("40x120", "10x411")
-        for preset in ("rmtpp_gmm", "deep_stpp")
-    ),
+    beside_run_eval("rmtpp_gmm", "40x120"),
+    beside_run_eval("deep_stpp", "40x120"),
+    beside_run_eval("rmtpp_gmm", "10x411", full=True),
+    beside_run_eval("deep_stpp", "10x411"),
     beside_run_eval("njsde", "10x110", full=True),
     beside_run_eval("auto_stpp", "1x70", full=True),
     evaluation("poisson", "1x30"),
