@@ -43,8 +43,8 @@ def test_new_refuses_a_name_and_writes_nothing(write, name, message):
         ("test_methods_answer_with_the_shapes_of_the_contract", "wiring (MUST"),
         ("temporal_crps", "(metric)"),
         ("metrics.json", "(file format)"),
-        ("place_density", "spatial_log_density, intensity_grid"),
-        ("event_sampler", "hazard + place_sampler"),
+        ("point_method", "factors, intensity_grid"),
+        ("event_sampler", "compensator + point_sampler"),
     ],
 )
 def test_explain_shows_an_entry(name, phrase):
