@@ -13,7 +13,6 @@ subjects:
   - {name: "easytpp:IntensityFree", own: *own, ours: *ours}
   - {name: "easytpp:ANHN", own: likelihood}
   - {name: "easytpp:RMTPP+single", own: *own, ours: *ours}
-  - {name: "easytpp:AttNHP+single", own: *own, ours: *ours}
   - {name: "easytpp:WSMTHP+single", own: *own, ours: *ours}
   - {name: "easytpp:IntensityFree+single", own: *own, ours: *ours}
   - {name: tick, own: "likelihood, simulator", ours: the fit}
@@ -411,7 +410,7 @@ findings:
   - id: easytpp-attnhp-waits
     library: EasyTPP
     title: AttNHP's predictions take waits for absolute times
-    subjects: ["easytpp:AttNHP", "easytpp:AttNHP+single"]
+    subjects: ["easytpp:AttNHP"]
     requirements: [waits-follow-the-density, places-follow-the-density]
     own: "`compute_intensities_at_sample_times`, `predict_one_step_at_every_event`"
     changes: RMSE and accuracy
@@ -419,7 +418,9 @@ findings:
     text: |
       The likelihood passes this method absolute times, and is right. The sampler and the
       prediction of types pass it waits, as they do for every other model, and so use the
-      intensity at a time near the start of the sequence.
+      intensity at a time near the start of the sequence. In the verdict this lies behind the
+      shared proposals. With one draw a call, the suite finds it only if the model is not
+      declared `expensive`.
     code: |
       model = train(build("AttNHP", num_layers=1), steps=20)
       times, waits, types = (each[:, :-1] for each in poisson(100))

@@ -35,6 +35,8 @@ class EasyTPP(Typed):
         self.sampler = f"thinning with num_sample {network.model.event_sampler.num_sample}"
         # What the library calls Monte Carlo is a fixed rule on even nodes.
         self.nll_kind = "exact" if network.name in CLOSED_FORM else "numerical_quadrature"
+        # AttNHP's likelihood runs its whole transformer for each node of the integral.
+        self.expensive = network.name == "AttNHP"
         self.defective = network.name in MAY_DIE_OUT and self._dies_out(typical)
 
     def log_prob(self, sequences: Sequence[EventSequence]) -> list[Floats]:
