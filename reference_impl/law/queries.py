@@ -15,6 +15,9 @@ PAIRS_A_CALL = 2**23
 POINTS_A_CALL = 2**18
 # Short sequences count as this long, so that no call has more than 16,384 events.
 _SHORTEST = 512
+# glibc returns freed memory to the system above twice the largest block that it has seen freed.
+# After this one, a call's temporaries reuse the last call's pages instead of faulting in new ones.
+np.empty(30 * 2**20, dtype=np.uint8)
 
 
 def tiles(contexts: Contexts, columns: int) -> Iterator[tuple[slice, slice]]:
