@@ -46,7 +46,7 @@ def as_batch(item: Any) -> Batch:
     if isinstance(item, Batch):
         return item
     listed = isinstance(item, list | tuple) and len(item) > 0
-    if _is_sequence(item) or (listed and _is_sequence(item[0])):
+    if _is_sequence(item) or (listed and all(map(_is_sequence, item))):
         return Batch(item if listed else [item])
     if isinstance(item, Mapping) and "inputs" in item:
         metadata = item.get("metadata", item)
@@ -64,7 +64,7 @@ def as_batch(item: Any) -> Batch:
 
 def _is_sequence(item: Any) -> bool:
     keys = item if isinstance(item, Mapping) else getattr(item, "__dict__", ())
-    return "times" in keys and "locations" in keys and "inputs" not in keys
+    return "times" in keys and "inputs" not in keys
 
 
 def _spread(weights: Any, shape: tuple[int, ...]) -> Any:
