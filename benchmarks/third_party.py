@@ -4,7 +4,8 @@ Run: python benchmarks/third_party.py [SUBJECT...] [--again] [--pages]
 
 Each findings_NAME.yaml lists subjects, and findings with their reproductions. Its verdicts are
 kept in verdicts_NAME.json, so a stopped run resumes, and whole reports in results/third_party/.
-With --pages, nothing is checked, and docs/findings.md and docs/reproductions.md are written.
+With --pages, nothing is checked, and docs/findings.md and docs/reproductions.md are written;
+`--pages findings` writes the first alone, and runs no reproduction.
 """
 
 import os
@@ -67,7 +68,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("subjects", nargs="*", metavar="SUBJECT")
     parser.add_argument("--again", action="store_true", help="ignore the verdicts that are kept")
-    parser.add_argument("--pages", action="store_true", help="write the pages")
+    parser.add_argument("--pages", nargs="?", const="both", choices=["both", "findings"])
     options = parser.parse_args()
     files = {
         HERE / f"{path.stem.replace('findings', 'verdicts')}.json": yaml.safe_load(
@@ -77,10 +78,9 @@ def main():
     }
     if options.pages:
         verdicts = {name: each for path in files for name, each in kept(path).items()}
-        pages = {
-            "findings": findings_page(files.values(), verdicts, SPEC),
-            "reproductions": reproductions_page(files.values()),
-        }
+        pages = {"findings": findings_page(files.values(), verdicts, SPEC)}
+        if options.pages == "both":
+            pages["reproductions"] = reproductions_page(files.values())
         for name, text in pages.items():
             (HERE.parent / "docs" / f"{name}.md").write_text(text, encoding="utf-8")
         return

@@ -30,6 +30,8 @@ one in that reproduction, which is built to show the fault: on your data it may 
 Each model is a tiny one, fitted on its adapter's examples. A fault that is small there can pass, so
 check your own trained model too. A subject *fails* where a reproduction confirms a failed MUST. It
 is *undecided* where the suite failed it, or could not tell, and nothing else has confirmed that.
+A sampler that is not named in a row was not checked. Seahorse's `predict_next` raises for DeepSTPP,
+AutoSTPP, NSMPP and the neural ODE presets.
 
 {verdicts}
 
@@ -80,7 +82,9 @@ def verdict_table(subjects, findings, verdicts):
     ]
     head = ["Subject", "Verdict", "The library's own code", "Written by the adapter", "Seconds"]
     missing = [f"`{each['name']}`" for each in subjects if each["name"] not in verdicts]
-    return table(head, rows) + (f"\n\nNo verdict yet: {', '.join(missing)}." if missing else "")
+    return table(head, rows) + (
+        f"\n\nNot yet run under this spec: {', '.join(missing)}." if missing else ""
+    )
 
 
 def judged(name, unmet, findings):
