@@ -56,7 +56,7 @@ def test_breaking_seahorse_changes_the_verdict(
 ):
     preset = fitted(name)
     monkeypatch.setattr(f"seahorse.{code}", change(resolve_name(f"seahorse.{code}")))
-    assert Run(preset, effort="quick").result(requirement).outcome == "fail"
+    assert Run(preset, effort="quick").check(requirement).outcome == "fail"
 
 
 @pytest.mark.parametrize(
@@ -68,10 +68,10 @@ def test_breaking_seahorse_changes_the_verdict(
     ],
 )
 def test_a_known_fault_is_found(fitted, name, requirement):
-    assert Run(fitted(name)).result(requirement).outcome == "fail"
+    assert Run(fitted(name)).check(requirement).outcome == "fail"
 
 
 def test_a_float32_clock_fails_on_unix_seconds(fitted):
     data = [EventSequence(1.7e9 + 600 * x.times, x.locations) for x in fitted("rmtpp_gmm").examples]
     preset = load_preset("seahorse:rmtpp_gmm", data)
-    assert Run(preset).result("clock-resolves-gaps").outcome == "fail"
+    assert Run(preset).check("clock-resolves-gaps").outcome == "fail"
