@@ -537,7 +537,8 @@ findings:
     code: |
       hawkesbook.numba_seed(0)
       first = np.array([hawkesbook.exp_simulate_by_composition(theta, 1)[0] for _ in range(20000)])
-      print(f"mean first time {first.mean():.2f} for 2, {loss_in_nats(0.5 * first):.3f} nats from its law")
+      loss = loss_in_nats(0.5 * first)
+      print(f"mean first time {first.mean():.2f} for 2, {loss:.3f} nats from its law")
 
   - id: hawkesbook-inverse
     library: hawkesbook
