@@ -72,10 +72,8 @@ class RunEval:
                 paths = self.family.rollout_init(self._prepare(list(contexts.take(rows))), start, n)
                 path = np.arange(paths.B)
                 for step in range(1, horizon):
-                    wait, place = (
-                        waits[rows, :, step - 1].ravel(),
-                        np.vstack(places[rows, :, step - 1]),
-                    )
+                    wait = waits[rows, :, step - 1].ravel()
+                    place = places[rows, :, step - 1].reshape(-1, 2)
                     # A path that has ended goes on with stand-ins, which are dropped below.
                     time = paths.times[:, -1] + np.nan_to_num(wait, posinf=self.grid[-1])
                     place = np.where(np.isinf(wait)[:, None], paths.locs[:, -1], place)
