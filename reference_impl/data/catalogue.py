@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from stppcheck.reference_impl.data import cells
+from stppcheck.reference_impl.data import cells, placeholders
 from stppcheck.reference_impl.data.columns import Columns, Places, choose_columns
 from stppcheck.reference_impl.data.events import Events, NeedsOptions, Times, quoted
 from stppcheck.reference_impl.data.numbers import read_numbers
@@ -25,6 +25,17 @@ def read_catalogue(table: Table, reading: Reading) -> Events:
     table, incomplete = _complete(survey, columns, reading)
     table, places, place_notes = cells.with_axes(table, columns.places)
     times, locations, decimal = _times_and_places(table, columns.time, places, reading)
+    if (unknown := placeholders.places(locations, places.degrees)).any():
+        if not reading.skip_incomplete:
+            row = int(np.argmax(unknown))
+            raise NeedsOptions(
+                f"{table.place(row, *places.axes)}: {tuple(locations[row].tolist())} is far from "
+                f"all other places, and seems to mean 'unknown' in {unknown.sum():,} row(s). "
+                "To leave them out",
+                "--skip-incomplete",
+            )
+        table, times, locations = table.without(unknown), times[~unknown], locations[~unknown]
+        incomplete += int(unknown.sum())
     sequence, labels = _sequence_of_rows(table, columns.sequence)
     if reading.time_column and not (reading.date_column or labels or _runs_on(times)):
         _refuse_daily_clock(table, survey, columns.time.all[0], times)
@@ -72,12 +83,16 @@ def _complete(survey: Survey, columns: Columns, reading: Reading) -> tuple[Table
     if columns.sequence is not None:
         labels[columns.sequence] = True
     blank = np.array([cells.blanks(table.columns[each], label) for each, label in labels.items()])
+    if "magnitude" in reading.marks and (scale := columns.marks.get("magnitude")) is not None:
+        blank[list(labels).index(scale)] |= placeholders.magnitudes(table.columns[scale])[0]
     rows = np.asarray(blank.any(axis=0))
     if rows.any() and (rows.all() or not reading.skip_incomplete):
         row = int(np.argmax(rows))
         column = list(labels)[np.argmax(blank[:, row])]
+        cell = table.cell(row, column)
         problem = (
-            f"{table.place(row, column)}: {quoted(table.cell(row, column))} is a blank. "
+            f"{table.place(row, column)}: {quoted(cell)} "
+            f"{'seems to stand for' if cell[-1:].isdigit() else 'is'} a blank. "
             f"{rows.sum():,} of {len(rows):,} rows are incomplete"
         )
         if rows.all():
@@ -131,13 +146,15 @@ def _marks(
     marks, notes = {}, []
     for name, column in columns.marks.items():
         mark = cells.read_mark(table, name, column, cells.is_numeric(survey, name, column), decimal)
+        if mark is not None and name == "magnitude":
+            mark = np.where(placeholders.magnitudes(table.columns[column])[0], np.nan, mark)
         if mark is None:
             flaw = f"{quoted(table.header[column])} is not read: a label is blank or too long"
         elif mark.dtype.kind == "f" and (missing := np.isnan(mark)).any():
             row = int(np.argmax(missing))
             flaw = (
-                f"{name} is no number in {missing.sum():,} row(s), first {table.unit} "
-                f"{table.numbers[row]}: {quoted(table.cell(row, column))}"
+                f"{name} is no number, or a placeholder, in {missing.sum():,} row(s), "
+                f"first {table.unit} {table.numbers[row]}: {quoted(table.cell(row, column))}"
             )
         else:
             flaw = ""

@@ -69,6 +69,8 @@ def read_instants(table: Table, time: TimeColumns, reading: Reading) -> Times:
         pattern = {"clock": dates.CLOCK, "half": dates.HALF, "zone": dates.ZONE}[part]
         for name, each in dates.read_fields(cells, pattern, place, None).items():
             fields[name] = np.where(np.isnan(fields[name]), each, fields[name])
+    if time.ahead:
+        fields["ahead"] = np.nan_to_num(fields["ahead"], nan=time.ahead)
     return dates.instants(fields, lambda i: table.place(i, *time.all))
 
 
@@ -97,7 +99,7 @@ def with_axes(table: Table, places: Places) -> tuple[Table, Places, tuple[str, .
             columns[each] = pc.replace_substring_regex(
                 cells, r"^([\d.,]+)[°\s]*[NE]$|^(.*)°$", r"\1\2"
             )
-    return replace(table, columns=columns), places, ()
+    return replace(table, columns=columns), places, places.notes
 
 
 def _unpaired(

@@ -5,9 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from stppcheck.reference_impl.data import names
+import numpy as np
+
+from stppcheck.reference_impl.data import names, placeholders
 from stppcheck.reference_impl.data.events import NeedsOptions
 from stppcheck.reference_impl.data.survey import Survey
+from stppcheck.reference_impl.data.table import matches
 from stppcheck.reference_impl.data.time_columns import TimeColumns, choose_time
 from stppcheck.reference_impl.reading import Reading
 from stppcheck.reference_impl.text import printable
@@ -20,6 +23,9 @@ _LIKE_PLACE = r"^lat|lat$|^lon|lon$|lng|itude$|coord|^east|^north|^[xy]$|^(pos|l
 _NO_PLACE = (
     r"|.*(id|idx|index|time|mag|depth|count|price|amount|volume|size|duration).*|dt|t[01]|unnamed0"
 )
+_SOUTH_OR_WEST = r"(?i)([(\[][\s°º]*(deg[a-z]*)?[\s._]*|[\s_°º])(S|W|south|west)[\s)\]]*$"
+_HEMISPHERE = r".*(ns|ew|hemi.*)|(lat|lon|lng).*"
+_ARC = r"(lat|lon|lng).*(min|sec).*|(arc)?min(utes?)?.*|(lat|long?)[ms]"
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,7 @@ class Places:
     degrees: bool = False
     cell: int | None = None
     order: str | None = None
+    notes: tuple[str, ...] = ()
 
     @property
     def all(self) -> list[int]:
@@ -81,6 +88,9 @@ def _sequence(survey: Survey, reading: Reading) -> int | None:
 
 def _marks(survey: Survey, reading: Reading, used: set[int | None]) -> dict[str, int]:
     marks = names.usual_marks(survey.header)
+    if marks.get("magnitude") in (scales := survey.find("mw") + survey.find("ml")):
+        gaps = {i: np.any(placeholders.magnitudes(survey.table.columns[i]), 0) for i in scales}
+        marks["magnitude"] = min(scales, key=lambda each: np.count_nonzero(gaps[each]))
     for each in survey.find("m"):  # a magnitude to seismologists, and a mark to simulators
         if name := {"decimal": "magnitude", "whole": "type"}.get(survey.kind(each)):
             marks.setdefault(name, each)
@@ -100,8 +110,8 @@ def _marks(survey: Survey, reading: Reading, used: set[int | None]) -> dict[str,
 def _places(survey: Survey, reading: Reading, used: set[int | None]) -> Places:
     if reading.axes:
         flags = ("--x-column", "--y-column", "--z-column")
-        axes = map(survey.named, reading.axes, flags)
-        return Places(tuple(each for each in axes if each is not None))
+        axes = tuple(each for each in map(survey.named, reading.axes, flags) if each is not None)
+        return Places(axes, notes=tuple(_unread_parts(survey, axes[:2], used)))
     if reading.place_column is not None:
         name, order = reading.place_column, None
         if name.endswith((":xy", ":yx")):
@@ -111,6 +121,13 @@ def _places(survey: Survey, reading: Reading, used: set[int | None]) -> Places:
     roles = ("longitude", "latitude") if degrees else ("x", "y")
     xs, ys = map(survey.find, (names.LONGITUDE, names.LATITUDE) if degrees else (names.X, names.Y))
     if len(xs) == len(ys) == 1:
+        if degrees and (unread := _unread_parts(survey, (xs[0], ys[0]), used)):
+            raise NeedsOptions(
+                f"{'; '.join(unread)}. Write decimal degrees, negative to the south and west. "
+                "To take the numbers as they stand",
+                *("--x-column", survey.header[xs[0]], "--y-column", survey.header[ys[0]]),
+                copy=False,
+            )
         return Places((xs[0], ys[0]), degrees)
     cells = survey.of_kind("point", "pair")
     if not xs and not ys and len(points := survey.of_kind("point")) == 1:
@@ -141,3 +158,27 @@ def _places(survey: Survey, reading: Reading, used: set[int | None]) -> Places:
     y = [each for each in y if each not in x[:1]]
     x_name, y_name = (survey.header[each[0]] if each else "NAME" for each in (x, y))
     raise NeedsOptions(problem, "--x-column", x_name, "--y-column", y_name)
+
+
+def _unread_parts(survey: Survey, axes: tuple[int, ...], used: set[int | None]) -> list[str]:
+    """What else in the table may give the longitude and latitude a sign, or minutes of arc."""
+    cells, free = survey.table.columns, {*range(len(survey.names))} - {*used, *axes}
+    signs = [each for each in axes if re.search(_SOUTH_OR_WEST, survey.header[each][:200])]
+    for axis, plus, minus in zip(axes, ("E|east", "N|north"), ("W|west", "S|south"), strict=False):
+        signs += [
+            each
+            for each in sorted(free & {axis - 1, axis + 1, *survey.find(_HEMISPHERE)})
+            if all(re.fullmatch(f"{plus}|{minus}", x, re.I) for x in survey.sample(each))
+            and matches(cells[each], minus).any()
+            and not matches(cells[axis], "[-−].*|.*[SW]").any()
+        ]
+    arcs = []
+    if all(survey.kind(each) == "whole" for each in axes):
+        numeric = free & {*survey.of_kind("whole", "decimal")}
+        after = {each + 1 for each in axes}
+        arcs = sorted(after if len(after & numeric) == 2 else numeric & {*survey.find(_ARC)})
+    return [
+        f"{survey.quoted(found)} may give {what}, which is not read"
+        for what, found in (("the hemisphere", signs), ("minutes or seconds of arc", arcs))
+        if found
+    ]

@@ -19,7 +19,7 @@ _DAY = r"""(?: (?: mon|tue|wed|thu|fri|sat|sun ) [a-z]{0,6} ,? \s )?
     (?P<day> \d{4} - \d{3} (?!\d) | \d{8} | \d{6,7} (?!\d) | (?:
         (?: \d{1,4} | (?: jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec ) [a-z]{0,6} )
         [-/.,\s]{1,2} ){2} \d{1,4} )"""
-_HALF = r"(?: (?P<half> [AP] ) \.? (?: M \.? )? )"
+_HALF = r"(?: (?P<half> [AP] ) \.? (?: \s? M \.? )? )"
 _ZONE = r"""(?P<utc> Z | UTC | GMT )? \s?
     (?: (?P<sign> [-+] ) (?P<hours_ahead> \d\d ) :? (?P<minutes_ahead> \d\d )? )? (?: \s UTC )?"""
 _CLOCK = rf"""(?P<hour> \d (?= \d\d (?!\d) ) | \d\d | \d (?!\d) )

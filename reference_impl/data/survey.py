@@ -19,7 +19,7 @@ PLACE = rf"(?s)^(?:.*[(\[]\s*)?{_PAIR}(?:[,\s]+{_NUMBER})?\s*[)\]]?$"
 _KINDS = {
     "whole": r"[-+−]?\d+([.,]0*)?",
     "decimal": r"[-+−]?[.,]?\d[\d.,]*(e[-+]?\d+)?\s?°?\s?[NSEW]?",
-    "half": r"[AP]\.?M\.?",
+    "half": r"[AP]\.?\s?M\.?",
     "point": r"(SRID=\d+;)?POINT.*\)",
     "pair": PLACE,
 }

@@ -25,7 +25,11 @@ _CLOCK_WORDS = r"time|hhmm|hrmn|hour|clock|zeit|hora|heure|tm$|^ora$|^hr$|utc$|g
 _DATE_WORDS = r"date|datum|fecha|dt$|day$"
 _SPAN = r"dur|elapsed|response|length|delay|wait|travel"
 _BOOKKEEPING = r"updat|modif|clos|load|edit"
-_ZONE_NAME = r".*(tz|timezone|utcoffset|gmtoffset)|zone|offset"
+_ZONE_NAME = r"(tz|.*(timezone|utcoffset|gmtoffset))(name|id|code|abbr.*|hours?|min.*)?"
+_MAYBE_ZONE_NAME = r".*tz|zone|offset"
+_OFFSET = r"(?:UTC|GMT)\s?([-+−])\s?(\d\d?)(?::?(\d\d))?(?![.,]?\d)"
+_ABBREVIATION = r"(A[CEKW]|NZ|[CEW]E|SA|[ABCEHIJKMNP])[SD]T|[CEW]ET|[CEMP]T|WIB|MSK|HKT|SGT|PHT|TRT"
+_UTC = r"Z|(Etc/)?(UTC?|GMT)|(UTC|GMT)?[-+]?0+([:.]0+)?"
 _NUMBERS = ["--date-column", "none"]
 
 
@@ -34,12 +38,14 @@ class TimeColumns:
     """Either `numbers`, or the `day` in one column or in parts from the year on, with a clock.
 
     `clock` has a column for each of: clock, the keys of `PARTS`, half, zone; in that order.
+    `ahead` is the offset from UTC that a header gives, in minutes.
     """
 
     numbers: int | None = None
     day: tuple[int, ...] = ()
     clock: dict[str, int] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    ahead: int = 0
 
     @property
     def all(self) -> list[int]:
@@ -83,6 +89,7 @@ def choose_time(survey: Survey, reading: Reading) -> TimeColumns:
     chosen = TimeColumns(day=day)
     if not _dates_alone(reading):
         _add_clock(survey, chosen, time)
+        _add_header_zone(survey, chosen, reading)
         _refuse_unused(survey, chosen, _unused_parts(survey, chosen), reading)
     return chosen
 
@@ -109,6 +116,7 @@ def _day_for(survey: Survey, time: int | None, named: bool) -> tuple[int, ...]:
     found = usual or ([] if _day_parts(survey) else _dated(survey, time))
     if time is not None:
         found = [each for each in found if _stem(survey, each) == _stem(survey, time)] or found
+    found.sort(key=lambda each: bool(re.search(f"{_BOOKKEEPING}|rpt|report", survey.names[each])))
     date = survey.only(found, "the date", "--date-column")
     day = _day_parts(survey) if date is None else (date,)
     if time is not None and not day:
@@ -208,9 +216,7 @@ def _add_clock(survey: Survey, chosen: TimeColumns, time: int | None) -> None:
         letters.append(last + 1)
     if halves := survey.of_kind("half") or letters:
         clock["half"] = last = min(halves, key=lambda each: (each < last, abs(each - last)))
-    if last + 1 in _varying_zones(survey, chosen) and all(
-        map(ZONE.fullmatch, survey.sample(last + 1))
-    ):
+    if last + 1 in _zones(survey, chosen) and all(map(ZONE.fullmatch, survey.sample(last + 1))):
         clock["zone"] = last + 1
 
 
@@ -256,7 +262,7 @@ def _unused_parts(survey: Survey, chosen: TimeColumns) -> list[int]:
             ):
                 found.append(each)
     else:
-        found += _varying_zones(survey, chosen)
+        found += _zones(survey, chosen)
         if not chosen.clock.keys() - {"half", "zone"} and day not in survey.find(names.TIME):
             found += _clocks(survey, chosen)
     return sorted({*found} - {*chosen.all})
@@ -297,12 +303,63 @@ def _refuse_unused(
     )
 
 
-def _varying_zones(survey: Survey, chosen: TimeColumns) -> list[int]:
-    """One zone for all the rows changes no wait, and nor does a column beside zoned times."""
-    written = survey.sample(chosen.clock.get("clock", chosen.day[0]))
-    if all(re.search(r"\d\s?(Z|UTC|GMT)$|:\d\d[.\d]*\s?[-+]\d\d", each) for each in written):
+def _zones(survey: Survey, chosen: TimeColumns) -> list[int]:
+    """The columns that may give a zone other than UTC to times that have none."""
+    clock = chosen.clock.get("clock", chosen.day[0])
+    if _is_zoned(survey, clock) or _header_zone(survey.header[clock]).startswith("UTC"):
         return []
-    return [each for each in survey.find(_ZONE_NAME) if len({*survey.sample(each)}) > 1]
+    zone = rf"[A-Z]\w+/[A-Z].*|{_ABBREVIATION}|{_OFFSET}|[-+]\d\d:?\d\d"
+    found = survey.find(_ZONE_NAME)
+    for each in survey.find(_MAYBE_ZONE_NAME):
+        cells = {*survey.sample(each)}
+        if len(cells) > 1 or any(re.fullmatch(zone, cell) for cell in cells):
+            found.append(each)
+    return [i for i in found if not all(re.fullmatch(_UTC, x, re.I) for x in survey.sample(i))]
+
+
+def _is_zoned(survey: Survey, column: int) -> bool:
+    zoned = r"\d\s?(Z|UTC|GMT)$|:\d\d[.\d]*\s?[-+]\d\d"
+    return all(re.search(zoned, each) for each in survey.sample(column))
+
+
+def _header_zone(name: str) -> str:
+    """'UTC', 'UTC+540' with the offset in minutes, 'LOCAL', another zone's name, or ''."""
+    name = name[:200].upper()
+    if offset := re.search(_OFFSET, name):
+        sign, hours, minutes = offset.groups("0")
+        return f"UTC{'+' if sign == '+' else '-'}{60 * int(hours) + int(minutes)}"
+    if re.search(r"((?<!O)UTC|GMT)(?!\s?[-+−]\s?\d)", name):
+        return "UTC"
+    regions = r"(AFRICA|AMERICA|ASIA|AUSTRALIA|EUROPE|PACIFIC|US)/\w+"
+    other = re.search(
+        rf"(?<![A-Z])({_ABBREVIATION}|{regions})\W*$|(?<!\d)[-+−][\d.,:]+\)$|LOCAL", name
+    )
+    return other[0].strip(" )]") if other else ""
+
+
+def _add_header_zone(survey: Survey, chosen: TimeColumns, reading: Reading) -> None:
+    """A header's offset counts. Local time, like a time with no zone, is taken as UTC."""
+    clock = next(iter(chosen.clock.values()), chosen.day[0])
+    zones = {_header_zone(survey.header[each]) for each in chosen.all} - {""}
+    utc = {each for each in zones if each.startswith("UTC")}
+    if len(zones) > 1 and "UTC" in zones and not (reading.date_column and reading.time_column):
+        raise NeedsOptions(
+            f"{survey.quoted(chosen.all)} are in different time zones, so a clock may be of "
+            "another day. Name a date and a time of one zone",
+            *("--date-column", "NAME", "--time-column", "NAME"),
+            copy=False,
+        )
+    if not _resolution(survey, chosen) or _is_zoned(survey, clock) or "zone" in chosen.clock:
+        return
+    if len(utc) == 1:
+        chosen.ahead = int(utc.pop()[3:] or 0)
+    elif zones - {"LOCAL"} and reading.time_column is None:
+        raise NeedsOptions(
+            f"{survey.quoted(chosen.all)} names a time zone that is not read. Write it in the "
+            "header as an offset, such as (UTC+9). To take the times as UTC",
+            *("--time-column", survey.header[clock]),
+            copy=False,
+        )
 
 
 def _stem(survey: Survey, column: int) -> str:

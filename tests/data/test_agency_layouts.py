@@ -326,3 +326,97 @@ def test_blank_lines_under_a_wide_header_cannot_fill_the_memory(read):
 def test_an_archive_of_two_tables_is_not_guessed_at(read):
     with pytest.raises(InputError, match=r"'train.csv', 'test.csv'"):
         read(zipped({"train.csv": CLEAN, "test.csv": CLEAN}), "a.zip")
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "hours"),
+    [
+        ("Time (UTC+9)", "%F %T", 9),
+        ("Date,Time [GMT-03:30]", "%F,%T", -3.5),
+        ("Date (UTC+2),Time", "%F,%T", 2),
+        ("Time (UTC+9)", "%F %TZ", 0),
+        ("time,utc_offset", "%F %T,+01:00", 1),
+        ("time,timezone", "%F %T,UTC", 0),
+        ("time_utc,timezone", "%F %T,Asia/Tokyo", 0),
+        ("time,zone", "%F %T,11", 0),
+        ("Date (local),Time (local)", "%F,%T", 0),
+    ],
+)
+def test_an_offset_counts_wherever_it_is_written(read, header, row, hours):
+    times = read(table(header, row), origin="2023-12-30").times
+    assert times + hours / 24 == pytest.approx(DAYS, abs=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "cause"),
+    [
+        ("Date (UTC),Time (local)", "%F,%T", "different time zones"),
+        ("local_date,time_utc", "%F,%T", "different time zones"),
+        ("Date (JST),Time (JST)", "%F,%T", "names a time zone"),
+        ("Time (Europe/Rome)", "%F %T", "names a time zone"),
+        ("Time (UTC+5.5)", "%F %T", "names a time zone"),
+        ("time,a,timezone", "%F %T,a,America/Los_Angeles", "'timezone'"),
+        ("time,zone", "%F %T,PST", "'zone'"),
+        ("time,Lon (°W),Lat", "%F %T,70.5,44.5", r"°W.* hemisphere"),
+        ("time,lon,lat [deg south]", "%F %T,70.5,44.5", "south.* hemisphere"),
+        ("time,lon,a,lat,b", "%F %T,70.5,W,44.5,N", r"\['a'\] may give the hemisphere"),
+        ("time,lon,lat,mag,NS", "%F %T,70.5,44.5,3,S", "'NS'.* hemisphere"),
+        ("time,lat,a,lon,b", "%F %T,44,30.5,70,15.5", "minutes or seconds of arc"),
+        ("time,lat,lon,lat_min,lon_min", "%F %T,44,70,30,15", "minutes or seconds of arc"),
+        ("Date Rptd,DATE OCC", "2025-01-01,%F", "--date-column 'DATE OCC'"),
+    ],
+)
+def test_a_zone_or_part_of_a_place_that_is_not_read_is_named(read, header, row, cause):
+    with pytest.raises(InputError, match=cause):
+        read(table(header, row))
+
+
+def test_what_a_signed_place_has_beside_it_changes_nothing(read):
+    assert_is_right(read(table("time,lon,EW,lat (°N),flag", "%F %T,{x},W,{y},N")))
+
+
+def test_a_spaced_a_m_is_read(read):
+    assert read("date,time\n2024-01-31,06:00 a. m.\n2024-01-31,06:00 p. m.").times.tolist() == [
+        0.25,
+        0.75,
+    ]
+
+
+def numbered(header, rows):
+    return "\n".join([f"t,{header}", *(f"{t},{row}" for t, row in enumerate(rows))])
+
+
+@pytest.mark.parametrize("unknown", ["99.9", "-9", "-999.0", "9.99", "0.0"])
+def test_a_placeholder_is_no_magnitude(read, unknown):
+    text = numbered("mag", [unknown, *[2.5, 3.5] * 6])
+    assert np.isnan(read(text).marks["magnitude"]).tolist() == [True] + [False] * 12
+    with pytest.raises(InputError, match=r"line 2.* stand for a blank"):
+        read(text, mark="magnitude=mag")
+    assert len(read(text, mark="magnitude=mag", skip_incomplete=True)) == 12
+
+
+@pytest.mark.parametrize("sizes", [[0.0, -1, -0.4, 1.2], [9.0, 5, 6, 6.5], [99, 50, 70, 90]])
+def test_a_magnitude_among_its_like_is_no_placeholder(read, sizes):
+    assert read(numbered("mag", sizes * 3)).marks["magnitude"].tolist() == sizes * 3
+
+
+@pytest.mark.parametrize(("mw", "first"), [("0.0", 3.1), ("", 3.1), ("3.3", 3.3)])
+def test_the_scale_with_fewer_gaps_is_the_magnitude(read, mw, first):
+    text = numbered("ML,Mw", [*[f"3.1,{mw}"] * 11, "4.4,4.6"])
+    assert read(text).marks["magnitude"][0] == first
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "zero"),
+    [
+        ("lon,lat", "-87.{},41.8", "0,0"),
+        ("x,y", "117{}000,1900000", "-1,-1"),
+        ("geom", "POINT (-87.{} 41.8)", "POINT (0 0)"),
+    ],
+)
+def test_a_place_at_zero_far_from_all_others_is_a_blank(read, header, row, zero):
+    text = numbered(header, [zero, *map(row.format, range(10))])
+    with pytest.raises(InputError, match=r"line 2.*'unknown' in 1 row.*--skip-incomplete"):
+        read(text)
+    assert read(text, skip_incomplete=True).times.tolist() == list(range(1, 11))
+    assert len(read(numbered("x,y", [f"{k},{k}" for k in range(12)]))) == 12
