@@ -16,6 +16,7 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 import argparse
 import json
 import platform
+import re
 import subprocess
 import sys
 from functools import cache
@@ -40,7 +41,9 @@ def timed(python, folder, command):
         output.seek(0)
         text = output.read()
     # A third party's model may fail the suite. That is a verdict too.
-    if process.returncode and not (command.startswith("pytest") and " FAILS (" in text):
+    if process.returncode and not (
+        re.search("deep_stpp|seahorse:", command) and " FAILS (" in text
+    ):
         raise ChildProcessError(f"{' '.join(words)} failed:\n{text[-2000:]}")
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 

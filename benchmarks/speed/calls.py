@@ -1,4 +1,4 @@
-"""The jobs that are done from Python, with imports and compiling left out of their time.
+"""The jobs that are done from Python, without the start-up of a process.
 
 To add one, write a function of `(rng, *sizes)` that returns our call and the peers' calls by
 name, and put one `@job` on it for each size. The calls take no arguments and return numbers.
