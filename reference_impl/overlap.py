@@ -4,6 +4,10 @@ A copy of an event may have been rounded, or moved to another clock, while on a 
 unrelated events are equal by chance. So a run of L events counts as shared if it is in both data
 sets to within their rounding, for the least L at which n × m × pᴸ is below `CHANCE`. Here n and m
 count the events, and p is the chance that two events of one data set are as close as that.
+
+A copy may also be on another map or in another unit of time, so the waits and their ratios are
+compared alone too. Unrelated data may keep one timetable, or have an event on every day of a busy
+spell. So that takes a run of 2L, no L of which come twice in the training data.
 """
 
 from collections.abc import Iterator, Sequence
@@ -17,6 +21,7 @@ from stppcheck.spec.contract import EventSequence, Floats
 CHANCE = 1e-5
 _LONGEST_RUN = 40
 _FINEST = 2**18
+_SAME_LOG_RATIO = 1e-4
 
 
 def shared_event(
@@ -37,7 +42,7 @@ def shared_event(
 
 
 def _matches(train: list[EventSequence], test: list[EventSequence]) -> Iterator[np.ndarray]:
-    """Indices of shared test events: first by their times, then by their waits."""
+    """Indices of shared test events: by times or waits with places, then by waits alone."""
     both = train, test
     times = [np.concatenate([each.times for each in data]) for data in both]
     waits = [np.concatenate([np.diff(x.times, prepend=np.nan) for x in data]) for data in both]
@@ -55,16 +60,28 @@ def _matches(train: list[EventSequence], test: list[EventSequence]) -> Iterator[
     for clock, width, longest in ways:
         clock = [each[:, None] / width for each in clock]
         chance = max(map(_closeness, clock)) * max(map(_closeness, places))
-        pairs = float(len(clock[0])) * len(clock[1])
-        for length in range(1, longest + 1):
-            if pairs * chance**length < CHANCE:
-                ours, theirs = map(np.hstack, zip(clock, places, strict=True))
-                yield _shared_runs(ours, theirs, length)
-                break
+        if length := _least_run(clock, chance, longest):
+            ours, theirs = map(np.hstack, zip(clock, places, strict=True))
+            yield _shared_runs(ours, theirs, length)
+    ratios = [np.diff(np.log(each), prepend=np.nan) for each in waits]
+    for clock, width in (waits, of_waits), (ratios, _SAME_LOG_RATIO):
+        clock = [each[:, None] / width for each in clock]
+        if length := _least_run(clock, max(map(_closeness, clock)), _LONGEST_RUN):
+            ends = _shared_runs(clock[0], clock[1], length, only_once=True)
+            yield ends[length:][ends[length:] - ends[:-length] == length]
 
 
-def _shared_runs(train: Floats, test: Floats, length: int) -> np.ndarray:
-    """The last index of each run of test rows that is within 1 of a run of training rows."""
+def _least_run(both: list[Floats], chance: float, longest: int) -> int | None:
+    """The least L at which n × m × pᴸ is below `CHANCE`."""
+    pairs = float(len(both[0])) * len(both[1])
+    return next((L for L in range(1, longest + 1) if pairs * chance**L < CHANCE), None)
+
+
+def _shared_runs(train: Floats, test: Floats, length: int, only_once: bool = False) -> np.ndarray:
+    """The last index of each run of test rows that is within 1 of a run of training rows.
+
+    With `only_once`, it must be within 1 of no second one.
+    """
     from scipy.spatial import KDTree
 
     if min(len(train), len(test)) < length:
@@ -74,9 +91,14 @@ def _shared_runs(train: Floats, test: Floats, length: int) -> np.ndarray:
         for each in (train, test)
     )
     whole = np.flatnonzero(np.isfinite(theirs).all(axis=1))  # A NaN wait starts a sequence.
-    tree = KDTree(ours[np.isfinite(ours).all(axis=1)])
-    distance, _ = tree.query(theirs[whole], p=np.inf, distance_upper_bound=1)
-    return np.asarray(whole[np.isfinite(distance)] + length - 1)
+    # Equal runs are merged, since a tree cannot split them and each query would visit them all.
+    ours = np.ascontiguousarray(ours[np.isfinite(ours).all(axis=1)].round(3))
+    _, first, counts = np.unique(
+        ours.view(f"V{ours.itemsize * ours.shape[1]}"), return_index=True, return_counts=True
+    )
+    _, nearest = KDTree(ours[first]).query(theirs[whole], k=2, p=np.inf, distance_upper_bound=1)
+    found = np.append(counts, 0)[nearest].sum(axis=1)  # The index past the end stands for none.
+    return np.asarray(whole[found == 1 if only_once else found > 0] + length - 1)
 
 
 def _closeness(points: Floats) -> float:

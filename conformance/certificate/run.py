@@ -21,6 +21,7 @@ from stppcheck.conformance.certificate.record import (
 )
 from stppcheck.conformance.results import Result
 from stppcheck.reference_impl.data import Splits, read_splits
+from stppcheck.reference_impl.maps import refuse_different_maps
 from stppcheck.reference_impl.preset import Preset
 from stppcheck.reference_impl.reading import Reading
 from stppcheck.reference_impl.text import shareable, with_home, without_home
@@ -59,6 +60,7 @@ class Request:
 
     def splits(self) -> Splits:
         splits = read_splits({"data": self.data, "train": self.train}, self.reading)
+        refuse_different_maps(splits)
         for note in splits.notes():
             print(note, file=sys.stderr)
         return splits

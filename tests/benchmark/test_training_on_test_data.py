@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from stppcheck import InputError, evaluate
+from stppcheck.reference_impl.data import load_sequences
 from stppcheck.reference_impl.overlap import shared_event
 from stppcheck.spec.contract import EventSequence
 
@@ -43,6 +44,39 @@ def test_a_scored_event_is_found_in_the_training_data_however_it_got_there(copy,
     assert found is test[1]
     assert 1 <= index <= 200
     assert shared_event(train[:1], test) is None
+
+
+@pytest.mark.parametrize("step", [1e-9, 1 / 1440, 1])
+@pytest.mark.parametrize("clock", [lambda t: t, lambda t: t - 3.375, lambda t: 24 * t + 7])
+def test_a_copy_on_another_map_or_in_another_unit_of_time_is_found(clock, step):
+    def catalogue(seed):
+        events = sequence(seed)
+        waits = np.ceil(5 * np.diff(events.times, prepend=0) / step) * step
+        return EventSequence(waits.cumsum(), events.locations)
+
+    events, other = catalogue(0), catalogue(1)
+    test = [changed(events, window=(events.times[200], 1e4))]
+    train = changed(events, clock, lambda x: 111 * x + 0.05)
+    assert shared_event([train[:201]], test)[1] == 200
+    assert shared_event([train[:200], other], test) is None
+
+
+TIMETABLES = {
+    "a regular grid": lambda rng: np.arange(600) / 10,
+    "opening hours": lambda rng: np.tile([0.1, 0.25, 0.05, 0.6, 0.33, 0.17, 2], 90).cumsum(),
+    "whole days": lambda rng: rng.geometric(0.4, 600).cumsum(),
+    "busy spells": lambda rng: np.where(
+        rng.random(20).repeat(30) < 0.3, 1, rng.geometric(0.1, 600)
+    ).cumsum(),
+}
+
+
+@pytest.mark.parametrize("times", TIMETABLES)
+def test_unrelated_events_with_like_waits_are_not_shared(times):
+    for rng in map(np.random.default_rng, range(5)):
+        clocks = [TIMETABLES[times](rng).astype(float) for _ in "12"]
+        train, test = ([EventSequence(t, rng.normal(size=(len(t), 2)))] for t in clocks)
+        assert shared_event(train, test) is None
 
 
 def test_history_before_a_window_is_not_scored():
@@ -107,6 +141,43 @@ def test_the_files_of_split_at_are_accepted(cli):
     assert summary["parameters"] == {"events": (events.times < 200).sum()}
     with pytest.raises(InputError, match="fitted on events that it is scored on"):
         evaluate(Planar, "whole.jsonl", "split/train.jsonl", sections="nll")
+
+
+def test_training_and_test_data_on_different_maps_are_refused_by_every_command(cli):
+    def convert(name, seed, *options, east=0):
+        events = sequence(seed, 60)
+        rows = np.column_stack([events.times, events.locations / 10 + (east - 100, 30)])
+        np.savetxt(f"{name}.csv", rows, delimiter=",", header="t,lon,lat", comments="")
+        assert (
+            cli("convert", f"{name}.csv", "--split-at=30", *options, "--out", name).exit_code == 0
+        )
+
+    box = [[-101, 29], [-98, 29], [-98, 31], [-101, 31], [-101, 29]]
+    Path("box.geojson").write_text(json.dumps({"type": "Polygon", "coordinates": [box]}))
+    convert("km", 0, "--project=km", "--region=box.geojson")
+    convert("alike", 1, "--project=km", "--region=box.geojson")
+    convert("centred", 2, "--project=km")
+    convert("degrees", 3)
+    convert("turned", 4, east=360)
+    test = "km/test.jsonl"
+    assert evaluate(Planar, test, "alike/train.jsonl", sections="nll").summary["fitted_on"]
+    assert evaluate(Planar, "degrees/test.jsonl", "km.csv", sections="nll").summary["fitted_on"]
+    for pair in (
+        (test, "degrees/train.jsonl"),
+        (test, "degrees.csv"),
+        (test, load_sequences("centred/train.jsonl")),
+        ("turned/test.jsonl", "degrees/train.jsonl"),
+    ):
+        with pytest.raises(InputError, match=r"different maps.*--split-at"):
+            evaluate(Planar, *pair, sections="nll")
+    train = "centred/train.jsonl"
+    plan = {"presets": ["uniform"], "datasets": {"mixed": {"train": train, "test": test}}}
+    Path("maps.yaml").write_text(json.dumps(plan))
+    certify = "certify", "--adapter=uniform", "--data", test, "--train", train
+    for words in certify, ("campaign", "maps.yaml"):
+        result = cli(*words, "--out=mixed-maps")
+        assert (result.exit_code, "different maps" in result.stderr) == (2, True)
+    assert not Path("mixed-maps").exists()
 
 
 def test_an_adapter_that_only_declares_needs_no_training_data(project):

@@ -19,6 +19,7 @@ from stppcheck.reference_impl.evaluation.run import run_evaluation
 from stppcheck.reference_impl.evaluation.settings import Settings
 from stppcheck.reference_impl.evaluation.watch import Progress
 from stppcheck.reference_impl.files import replacing
+from stppcheck.reference_impl.maps import refuse_different_maps
 from stppcheck.reference_impl.preset import Preset
 from stppcheck.reference_impl.reading import Reading
 from stppcheck.reference_impl.text import shareable
@@ -61,6 +62,7 @@ def evaluate(
     splits = read_splits({"test": test, "train": train}, reading)
     if "test" not in splits:
         raise InputError("there are no test data")
+    refuse_different_maps(splits)
     with ExitStack() as stack:
         if out is not None:
             folder = Path(out).expanduser()

@@ -15,6 +15,7 @@ from stppcheck.conformance.certificate.record import spec_sha256
 from stppcheck.conformance.certificate.run import Request
 from stppcheck.reference_impl.data import read_splits
 from stppcheck.reference_impl.evaluation.settings import Settings
+from stppcheck.reference_impl.maps import refuse_different_maps
 from stppcheck.reference_impl.reading import Reading
 from stppcheck.spec.errors import InputError, unknown
 
@@ -63,6 +64,7 @@ def plan(path: Path, out: Path) -> list[Cell]:
 
 def _data_hashes(home: Path, dataset: Mapping[str, Any], reading: Reading) -> Iterator[str]:
     splits = read_splits({split: home / dataset[split] for split in ("train", "test")}, reading)
+    refuse_different_maps(splits)
     yield from (json.dumps(splits.describe(each), sort_keys=True) for each in splits)
     if "gt_params" in dataset:
         yield file_sha256(home / dataset["gt_params"])
