@@ -76,8 +76,28 @@ class Mark:
             expected = f"{self.low:g} to {self.high - bool(self.classes):g}"
             if self.labels:
                 expected = ", ".join(self.labels[:8]) + ", …" * (self.classes > 8)
-            _refuse(sequence, f"{self.name} is {given[event]}; the adapter takes {expected}", event)
+            reason = f"{self.name} is {given[event]}; the adapter takes {expected}"
+            _refuse(sequence, reason + self._remedy(given[~allowed]), event)
         return values.astype(np.int64) if self.classes else values
+
+    def _remedy(self, new: NDArray[Any]) -> str:
+        """What to do about categories that the adapter does not know."""
+        if self.labels:
+            labels = sorted({*self.labels, *map(str, new)})
+            every = repr(labels) if len(labels) <= 12 else "[EVERY LABEL]"
+        elif self.classes and new.dtype.kind == "i" and new.min() >= 0:
+            every = str(new.max() + 1)
+        else:
+            return ""
+        marks = f"{{{self.name!r}: {every}}}"
+        return (
+            ". Merge rare categories in the catalogue, so that the training data has each. Or "
+            f"declare them all in an adapter that forecasts them: marks = {marks}. For `uniform`, "
+            "give --adapter a file with these lines (and likewise for `multivariate`):\n"
+            "  from stppcheck.adapters.presets.uniform import Uniform\n"
+            "  class EveryCategory(Uniform):\n"
+            f"      def forecast(self, marks): return super().forecast(marks | {marks})"
+        )
 
 
 @dataclass(frozen=True)
