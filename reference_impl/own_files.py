@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+CELL = "cell.json"
 CERTIFICATE = ("certificate.json", "report.html", "badge.svg")
 PAGES = ("report.html", "evaluation.html")
 SECTION_FILES = {

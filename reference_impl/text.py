@@ -19,6 +19,11 @@ def bias_text(bias: float, error: float | None) -> str:
     return f"{bias:+.2g}{'' if error is None else f' ± {error:.2g}'} nats an event"
 
 
+def share_text(share: float) -> str:
+    """A percentage that is 100% only if it is all."""
+    return f"{min(share, 0.999):.1%}" if share < 1 else "100%"
+
+
 def named_numbers(values: Mapping[str, float | None]) -> str:
     return ", ".join(f"{k} = {'-' if x is None else format(x, '.6g')}" for k, x in values.items())
 
@@ -52,6 +57,11 @@ def spell_out_what_cannot_be_printed() -> None:
 def printable(text: str) -> str:
     """With nothing that would move a terminal's cursor or forge a line."""
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def one_line(text: str) -> str:
+    """`printable`, for a message that may have several lines, as a crash's has."""
+    return printable(re.sub(r"\s*\n\s*", "; ", text.strip("\n")))
 
 
 def without_home(text: str) -> str:

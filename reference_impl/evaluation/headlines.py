@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from stppcheck.reference_impl.evaluation.result import Evaluation
 from stppcheck.reference_impl.evaluation.settings import ROLLOUTS
+from stppcheck.reference_impl.text import share_text
 from stppcheck.spec.metric import metrics
 
 _PARTS = {"time": "time", "place": "place", "mark": "marks"}
@@ -37,8 +38,7 @@ def _of_metric(summary: Mapping[str, Any], name: str, entry: Mapping[str, Any]) 
 def _with_share(summary: Mapping[str, Any], line: Headline) -> Headline:
     if line.n is None:
         return line
-    # Rounded down, so that 100% means all.
-    share = f"{1000 * line.n // summary['events']['watched'] / 10:g}% of the events"
+    share = f"{share_text(line.n / summary['events']['watched'])} of the events"
     if (most := summary["data"]["max_seqs"]) and most < summary["data"]["test"]["n_sequences"]:
         share += f" of the first {most} sequences"
     return line._replace(remark="; ".join(filter(None, [line.remark, share])))

@@ -8,12 +8,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from stppcheck import InputError
+from stppcheck import InputError, compare
 from stppcheck.adapters.loader import open_adapter
 from stppcheck.adapters.local_files import watching
 from stppcheck.campaign.document import read_document
 from stppcheck.campaign.plan import plan
 from stppcheck.campaign.resuming import basis, still_holds
+from stppcheck.comparison.formats import as_text
 from stppcheck.conformance.certificate.run import Request, prepare
 
 DATA = "datasets: {toy: {train: train.jsonl, test: test.jsonl}}\nevaluate: {sections: [temporal]}\n"
@@ -181,6 +182,26 @@ def test_a_crash_costs_no_finished_result(cli, mixed):
     assert (result.exit_code, comparison["datasets"]) == (1, [])
     assert "the earlier result is kept" in result.stderr
     assert summary.read_bytes() == before
+
+
+def test_a_result_that_outlived_a_crash_is_ranked_only_by_name_or_once_it_holds_again(cli, mixed):
+    def ranked(folder):
+        found = compare(folder, certified_only=True)
+        return [x.preset for each in found.datasets for x in each.presets], as_text(found)
+
+    shutil.copytree("mixed/cells/toy/fitted", "stale/cells/toy/fitted")
+    Path("raises.py").write_text("raise ValueError('oops')")
+    result, _ = campaign(cli, f"presets: {{fitted: raises.py}}\n{DATA}", "stale")
+    presets, text = ranked("stale")
+    assert presets == []
+    for each in result.stderr, result.stdout, text:
+        assert "ValueError: oops; at " in each
+    assert "\\n" not in Path("stale/comparison.csv").read_text()
+    presets, text = ranked("stale/cells/toy/fitted/seed-0")
+    assert (presets, "it is an earlier result" in text) == (["fitted"], True)
+    result, _ = campaign(cli, f"presets: {{fitted: models.py:Fitted}}\n{DATA}", "stale")
+    assert "(up to date)" in result.stderr
+    assert ranked("stale")[0] == ["fitted"]
 
 
 def test_a_campaign_takes_marks_windows_a_region_and_reading_options(cli):

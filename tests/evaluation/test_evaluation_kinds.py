@@ -130,7 +130,7 @@ def test_cells_cover_a_polygon_exactly_and_draw_inside_it():
 def test_headlines_use_every_defined_target_and_give_their_share():
     lines = headlines(evaluate(Decay(1.0, min_history=2), with_waits([9, 1, 1, 4]), c=5))
     assert lines[0][:3] == ("NLL", pytest.approx(2), 3)
-    assert {each.remark.rpartition("; ")[2] for each in lines if each.n} == {"60% of the events"}
+    assert {each.remark.rpartition("; ")[2] for each in lines if each.n} == {"60.0% of the events"}
 
 
 # Marks.

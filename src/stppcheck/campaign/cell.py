@@ -21,11 +21,11 @@ from stppcheck.conformance.certificate.run import Request, check, prepare
 from stppcheck.reference_impl import own_files
 from stppcheck.reference_impl.evaluation.result import Evaluation, file_names
 from stppcheck.reference_impl.evaluation.settings import Settings
-from stppcheck.reference_impl.files import replacing, write_json
+from stppcheck.reference_impl.files import replacing, replacing_file, write_json
 from stppcheck.reference_impl.text import shareable
 from stppcheck.spec.errors import AdapterError, InputError
 
-_RECORD, _LOG, _PAGE = "cell.json", "log.txt", "evaluation.html"
+_RECORD, _LOG, _PAGE = own_files.CELL, "log.txt", "evaluation.html"
 # Sums are then made in one order, however many cells run at once and wherever they run.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 
@@ -77,10 +77,12 @@ def run_cell(cell: Cell, timeout: float) -> Outcome:
         outcome, made_from = _attempt(cell, earlier, new, log, timeout)
         log.seek(0)
         if outcome is None:
+            _record_later_error(cell.folder, finished, None)
             return Outcome(finished["status"], finished["reason"], finished["parameters"], True)
         if outcome.status == "error" and finished:
             for each in list(new.iterdir()):
                 each.unlink()
+            _record_later_error(cell.folder, finished, outcome.reason)
             return Outcome("error", outcome.reason, log=log.read()[-2000:].decode(errors="replace"))
         record = {
             "key": cell.key,
@@ -92,6 +94,13 @@ def run_cell(cell: Cell, timeout: float) -> Outcome:
         with (new / _LOG).open("wb") as file:
             shutil.copyfileobj(log, file)
         return outcome
+
+
+def _record_later_error(folder: Path, record: Mapping[str, Any], reason: str | None) -> None:
+    """A result that outlives an error may be of another model, so `compare` must know of it."""
+    if record.get("later_error") != reason:
+        with replacing_file(folder / _RECORD, lambda _: True) as new:
+            write_json(new, {**record, "later_error": reason})
 
 
 def _attempt(

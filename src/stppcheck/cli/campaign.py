@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from stppcheck.cli._timeout import timeout_option
-from stppcheck.reference_impl.text import named_numbers, printable
+from stppcheck.reference_impl.text import named_numbers, one_line
 
 if TYPE_CHECKING:
     from stppcheck.campaign.cell import Cell, Outcome
@@ -79,7 +79,7 @@ def command(
 def _report(count: str, cell: "Cell", outcome: "Outcome") -> None:
     line = f"{count} {cell}: {outcome.status}" + (" (up to date)" if outcome.resumed else "")
     if outcome.status in ("error", "void"):
-        where = "see" if outcome.log is None else "the earlier result is kept in"
+        where = "see" if outcome.log is None else "the earlier result is kept, unranked, in"
         line += f": {outcome.reason} ({where} {cell.folder})"
     _say(line)
     for each in [*(outcome.log or "").splitlines(), named_numbers(outcome.parameters)]:
@@ -88,4 +88,4 @@ def _report(count: str, cell: "Cell", outcome: "Outcome") -> None:
 
 
 def _say(line: str) -> None:
-    click.echo(printable(line), err=True)
+    click.echo(one_line(line), err=True)

@@ -67,9 +67,9 @@ def _rerun(record: dict[str, Any], moved: dict[str, Any], timeout: float) -> Non
 
 
 def _show(line: str, remarks: list[str]) -> None:
-    from stppcheck.reference_impl.text import printable
+    from stppcheck.reference_impl.text import one_line
 
-    click.echo("\n  ".join(map(printable, [line, *remarks])))
+    click.echo("\n  ".join(map(one_line, [line, *remarks])))
 
 
 def _refuse(line: str, reasons: list[str]) -> NoReturn:

@@ -13,7 +13,7 @@ from stppcheck.comparison.outcome import PARTS, Comparison, Targets
 from stppcheck.comparison.pictures import pictures
 from stppcheck.comparison.tables import likelihood_table, tables
 from stppcheck.reference_impl.files import strict, write_text
-from stppcheck.reference_impl.text import printable
+from stppcheck.reference_impl.text import one_line
 from stppcheck.report.pages import render
 from stppcheck.report.plots import Plot, save_figures
 
@@ -55,9 +55,7 @@ def as_json(comparison: Comparison) -> str:
 def as_csv(comparison: Comparison) -> str:
     def inert(value: Any) -> Any:
         """A spreadsheet takes text that starts with one of = + - @ for a formula."""
-        return (
-            re.sub(r"^(?=\s*[=+\-@])", "'", printable(value)) if isinstance(value, str) else value
-        )
+        return re.sub(r"^(?=\s*[=+\-@])", "'", one_line(value)) if isinstance(value, str) else value
 
     text = io.StringIO()
     writer = csv.DictWriter(text, _CSV_COLUMNS, extrasaction="ignore", lineterminator="\n")

@@ -13,6 +13,7 @@ from stppcheck.conformance.certificate.standing import Certificates
 from stppcheck.conformance.validation import validate
 from stppcheck.conformance.validation.findings import Finding, Validation
 from stppcheck.conformance.validation.readers import read_json
+from stppcheck.reference_impl import own_files
 from stppcheck.spec.documents import document
 from stppcheck.spec.errors import InputError
 from stppcheck.spec.file_format import file_formats
@@ -41,6 +42,12 @@ def read_submissions(
     for folder, path in summaries.items():
         if folder in invalid:
             continue
+        if error := own_files.json_object(folder / own_files.CELL).get("later_error"):
+            stale = f"it is an earlier result, and the campaign's last run met an error ({error})"
+            if folder not in paths:
+                left_out.append(LeftOut(str(folder), f"{stale}. Name its own folder to compare it"))
+                continue
+            notes.append(f"{folder}: {stale}")
         has_rows = (folder / file_formats()["per-context"].file).exists()
         rows = read_contexts(folder, "seq", "target") if has_rows else {}
         if len(rows.get("target", ())):

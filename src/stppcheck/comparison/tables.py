@@ -14,7 +14,7 @@ from stppcheck.comparison.outcome import (
     Ranking,
     Targets,
 )
-from stppcheck.reference_impl.text import printable
+from stppcheck.reference_impl.text import one_line, printable, share_text
 from stppcheck.report.pages import number
 from stppcheck.spec.metric import metrics
 
@@ -38,7 +38,7 @@ class Table:
     def of(cls, title: str, header: list[str], rows: list[list[str]]) -> "Table":
         """Without empty columns, and with nothing that a terminal would take for a command."""
         used = [index for index in range(len(header)) if any(row[index] for row in rows)]
-        cells = [[printable(row[index]) for index in used] for row in rows]
+        cells = [[one_line(row[index]) for index in used] for row in rows]
         return cls(printable(title), [header[index] for index in used], cells)
 
 
@@ -112,8 +112,7 @@ def likelihood_table(dataset: DataSet, table: LikelihoodTable) -> Table:
 def _scored(targets: Targets | None) -> str:
     if targets is None:
         return ""
-    share = f"{min(targets.share, 0.999):.1%}" if targets.share < 1 else "100%"
-    return f"{share} of the events ({targets.n:,} from index {targets.first})"
+    return f"{share_text(targets.share)} of the events ({targets.n:,} from index {targets.first})"
 
 
 def _under(conditions: Mapping[str, str]) -> str:
