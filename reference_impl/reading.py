@@ -34,7 +34,7 @@ class Reading:
         "NAME=COLUMN", "Read a column as the mark NAME. May be repeated.", action="append"
     )
     separate_ties: float | None = _option(
-        "WIDTH", "Delay each tied event by a draw up to WIDTH: the step of the clock.", type=float
+        "WIDTH", "Delay every event by a draw up to WIDTH: the step of the clock.", type=float
     )
     skip_incomplete: bool = field(
         default=False,

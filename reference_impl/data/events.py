@@ -90,22 +90,6 @@ class Events:
         within = np.diff(self.sequence) == 0
         return np.flatnonzero(within & relation(self.times[:-1], self.times[1:]))
 
-    def untied(self, width: float | None, seed: int) -> "Events":
-        """With each event that shares its time delayed by a uniform draw on [0, width).
-
-        A delay stops short of the next end of the window, so that no event changes sides.
-        """
-        if width is None:
-            return self
-        ties = self.steps(np.equal)
-        tied = np.union1d(ties, ties + 1)
-        times = self.times.copy()
-        to_ends = self.windows[self.sequence[tied]] - times[tied, None]
-        room = to_ends.min(axis=1, initial=width, where=to_ends > 0)
-        times[tied] += np.random.default_rng(seed).uniform(0.0, room)
-        delayed = replace(self, times=times, counts={**self.counts, "delayed_events": len(tied)})
-        return delayed.take(np.lexsort((times, self.sequence)))
-
     def sequences(self) -> list[EventSequence]:
         """The sequences, once they are known to be strictly in time order and in their windows."""
         self.refuse_ties()
@@ -146,7 +130,7 @@ class Events:
             more = [f"and {len(ties) - len(pairs):,} more"] * (len(ties) > len(pairs))
             raise NeedsOptions(
                 f"{self.name}: tied times at {'; '.join(pairs + more)}. Times must strictly "
-                "increase, so delete any duplicated event. To delay each tied one by up to the "
+                "increase, so delete any duplicated event. To spread the events over the "
                 "step of the clock",
                 *("--separate-ties", f"{self._clock_step():.3g}"),
             )

@@ -13,13 +13,14 @@ from stppcheck.reference_impl.data.events import Events, quoted
 from stppcheck.reference_impl.data.names import is_longitude
 from stppcheck.reference_impl.data.records import one_time_unit
 from stppcheck.reference_impl.data.sources import read_events
+from stppcheck.reference_impl.data.ties import untied
 from stppcheck.reference_impl.reading import Reading
 from stppcheck.spec.contract import EventSequence
 from stppcheck.spec.errors import InputError
 
 _COUNTS = {
     "incomplete_rows": "incomplete row(s) are left out",
-    "delayed_events": "tied events are delayed",
+    "delayed_events": "events are delayed, to separate ties",
 }
 
 
@@ -82,7 +83,10 @@ class Splits(dict[str, list[EventSequence]]):
             events = replace(
                 events, times=times, windows=windows, sources=sources, time_unit="days"
             )
-        return events.untied(self._reading.separate_ties, self._seed)
+        if (width := self._reading.separate_ties) is None:
+            return events
+        since_1970 = None if own is None else float(days(zero, np.datetime64("1970")))
+        return untied(events, width, self._seed, since_1970)
 
 
 def read_splits(sources: Mapping[str, Any], reading: Reading | None = None) -> Splits:

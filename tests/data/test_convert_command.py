@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from scipy.stats import kstest
 
 from stppcheck.cli import main
 from stppcheck.reference_impl.data import conversion, load_sequences
@@ -52,16 +53,26 @@ def test_ties_are_refused_with_their_rows(convert, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-def test_only_tied_events_are_delayed_and_the_seed_decides_how(convert, tmp_path):
+def test_events_are_delayed_and_the_seed_decides_how(convert, tmp_path):
     for out, seed in (("a", "1"), ("b", "1"), ("c", "2")):
         assert (
             convert(TIED, *WHOLE, "--separate-ties", "0.5", "--seed", seed, out=out).exit_code == 0
         )
     a, b, c = (load_sequences(tmp_path / each / "train.jsonl")[0] for each in "abc")
     assert a.times.tolist() == b.times.tolist() != c.times.tolist()
-    assert a.times[[0, 4]].tolist() == [1, 9]
+    assert 1 < a.times[0] < 1.5 < 9 < a.times[4] < 9.5
     assert ((a.times[1:4] >= 2) & (a.times[1:4] < 2.5)).all()
     assert sorted(a.locations[:, 0]) == [0, 1, 2, 3, 4]
+
+
+def test_separated_days_are_a_poisson_process_again(convert, tmp_path):
+    days = np.sort(np.random.default_rng(0).integers(2000, size=2000))
+    text = "\n".join(["date", *map(str, np.datetime64("2000-01-01") + np.r_[days, days[-1]])])
+    assert convert(text, "--split-at", "2001-01-01", "--separate-ties", "1").exit_code == 0
+    [test] = load_sequences(tmp_path / "out" / "test.jsonl")
+    assert test.times[:-1].astype(int).tolist() == (days - days[0]).tolist()
+    assert len(set(waits := np.diff(test.times))) == len(waits)
+    assert kstest(waits, "expon").pvalue > 1e-3
 
 
 def test_nothing_is_overwritten(convert, tmp_path):

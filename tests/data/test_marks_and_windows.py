@@ -151,7 +151,21 @@ def test_ties_are_separated_alike_each_time_and_stay_on_their_side_of_t0(write):
         load_sequences(path)
     [one], [again] = (load_sequences(path, Reading(separate_ties=2)) for _ in range(2))
     assert one.times.tolist() == again.times.tolist()
-    assert (one.before_window, one.times[3], one.marks["type"][3]) == (3, 3, 3)
+    assert (one.before_window, one.marks["type"][3]) == (3, 3)
+
+
+@pytest.mark.parametrize("width", [1e-6, 1, 30])
+def test_an_untied_event_keeps_its_turn_and_its_delay_in_any_file(tmp_path, width):
+    rows = [f"2024-01-{day},{day},0\n" for day in range(10, 30)]
+    for name, each in (("whole", rows), ("late", rows[12:])):
+        (tmp_path / name).with_suffix(".csv").write_text("".join(["date,x,y\n", *each]))
+    [whole], [late] = (
+        load_sequences(tmp_path / each, Reading(separate_ties=width))
+        for each in ("whole.csv", "late.csv")
+    )
+    assert whole.locations[:, 0].tolist() == list(range(10, 30))
+    assert ((whole.times - np.arange(20) > 0) & (whole.times - np.arange(20) < width)).all()
+    assert whole.times[12:] - 12 == pytest.approx(late.times, abs=1e-12)
 
 
 def describe(source, **others):
