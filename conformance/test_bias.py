@@ -9,6 +9,7 @@ from stppcheck.conformance.engine import requirement
 from stppcheck.conformance.judges.mass_causes import LEAK
 from stppcheck.conformance.model import Model
 from stppcheck.conformance.trial import Inconclusive, Trial
+from stppcheck.reference_impl.audit.atoms import audit_atoms
 from stppcheck.reference_impl.audit.bias import Bias
 from stppcheck.reference_impl.audit.blindness import RULES, Blindness, audit_rows
 from stppcheck.reference_impl.audit.draws import audit_draws
@@ -106,6 +107,11 @@ def test_the_nll_is_unbiased_on_the_data(trial: Trial[Model]) -> None:
     if audit.convicted:
         details = {"on the data": audit.convicted, "NLL − true NLL": str(bias)}
         trial.fail(details | {"likely cause": _cause(audit)})
+    atoms = audit_atoms(data.law, data.targets, data.scores)
+    if atoms.convicted and atoms.bias:
+        bias += atoms.bias
+        trial.measured |= {"nll_bias": bias.value, "nll_bias_error": bias.error}
+    _assert_blind(trial, atoms)
     if audit.open:
         raise Inconclusive(audit.open, {"NLL − true NLL": str(bias)})
     smallest = model.tolerance("scored_mass").absolute + 4 * audit.bias.error

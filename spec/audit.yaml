@@ -22,12 +22,29 @@ mass:
   # Beside a whole likelihood, its parts and quiet stretches are audited on a share of the draws.
   round: {share: 0.04, least: 400, growth: 0.3, most: 40000, learning: 5, uncounted: 2, together: 8,
           with_rows: 0.125}
+  # q's waits end at so many times the longest in the data. If more than this mass lies beyond 5
+  # times the longest, they go on for so many powers of e, where the likelihood is a closed form.
+  tail: {longest: 30, heavy: 0.003, further: [1, 2, 4, 6, 9, 13, 18, 24, 32, 42]}
   # In one call of log_prob, every fourth event is a draw.
   stride: 4
   # A noisy score is averaged over repeated calls, until this variance is left or at most so often.
   repeats: {variance: 0.003, most: 32, none_below: 1.0e-6}
   # Noise that a whole call shares does not average out; it is allowed this many standard errors.
   shared_noise_errors: 6
+
+atoms:
+  # Targets that are moved by a hair, and the most of them that are then moved column by column.
+  targets: 96
+  expensive: 16
+  suspects: 8
+  # A hair is so many rounding steps. Where the data repeats a value, it is this share of the wait,
+  # or of the column's standard deviation.
+  rounding_steps: 4
+  if_repeated: 1.0e-6
+  # The fall must be `margin` times the range of the scores from 1 to so many `hairs` away, which
+  # holds both the slope and any noise.
+  margin: 10
+  hairs: 10
 
 blindness:
   # Targets that are asked for again without their future, by the history events that this reads.

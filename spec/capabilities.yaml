@@ -80,7 +80,8 @@ mark_density:
     - [marks, own_intensity, countable_marks]
     - [marks, own_intensity, ground, no_places]
     - [marks, own_intensity, ground, spatial_log_density]
-    - [marks, event_likelihood, few_categories]
+    # A sum over noisy scores would move their noise from the marks' part into the wait's.
+    - [marks, event_likelihood, few_categories, exact_tier]
 
 mark_law:
   means: mark_log_density, intensity_grid or a likelihood

@@ -16,7 +16,7 @@ from numpy.random import Generator
 from stppcheck.reference_impl.audit import quiet, weights
 from stppcheck.reference_impl.audit.bias import Bias
 from stppcheck.reference_impl.audit.ledger import IMPOSSIBLE, RULES, Ledger, MassAudit
-from stppcheck.reference_impl.audit.proposal import Proposal
+from stppcheck.reference_impl.audit.proposal import TAIL, Proposal
 from stppcheck.reference_impl.audit.targets import Targets
 from stppcheck.reference_impl.audit.weights import Round
 from stppcheck.reference_impl.batches import spread
@@ -48,6 +48,7 @@ def audit_mass(
     )
     least = min(_ROUND["least"], max(budgets["undecided"], 16))
     size, repeats = max(_ROUND["share"] * budgets["first_look"], least), 2
+    at_the_ends = 0.0
     for number in count():
         drawn = rounds.draw(int(np.clip(_ROUND["growth"] * ledger.count, size, _ROUND["most"])))
         given = targets.waits[drawn.chosen] if weights.by_parts(law) else drawn.waits
@@ -59,10 +60,15 @@ def audit_mass(
         if number == 0:
             repeats = _repeats(log_weights)
             budgets = _budgets(law, targets, work, repeats)
+        lessons = _lessons(log_weights, log_q)
+        of_waits = lessons.get("time", np.zeros(len(drawn.waits)))
         if number < _ROUND["learning"]:
-            proposal.learn(drawn.waits, *query, _lessons(log_weights, log_q))
+            proposal.learn(drawn.waits, *query, lessons)
         if number < _ROUND["uncounted"]:
+            if law.has("closed_form"):
+                proposal.reach_further(drawn.waits, of_waits)
             continue
+        at_the_ends += len(of_waits) * proposal.at_the_ends(drawn.waits, of_waits)
         ledger.add(drawn.chosen, log_weights)
         # What costs a row each is audited on a share of the draws.
         rows = spread(len(drawn.chosen), int(_ROUND["with_rows"] * len(drawn.chosen)) + 1)
@@ -79,13 +85,17 @@ def audit_mass(
             )
         if found := ledger.verdict(budgets, least=len(targets) * rounds.together):
             # What a defective law lacks is its chance of no further event, and no bias.
-            return _without_shortfall(found) if law.preset.defective else found
+            if law.preset.defective or at_the_ends > TAIL["heavy"] * ledger.count:
+                return _without_shortfall(found, unmeasured=not law.preset.defective)
+            return found
     raise AssertionError("the rounds have no end")
 
 
-def _without_shortfall(found: MassAudit) -> MassAudit:
+def _without_shortfall(found: MassAudit, unmeasured: bool) -> MassAudit:
+    """A shortfall that may lie at `unmeasured` waits is no bias, and goes into the error."""
+
     def clipped(bias: Bias) -> Bias:
-        return replace(bias, value=min(bias.value, 0.0))
+        return Bias(min(bias.value, 0.0), bias.error + unmeasured * max(bias.value, 0.0))
 
     parts = {name: clipped(each) if name == "time" else each for name, each in found.parts.items()}
     return replace(found, bias=clipped(found.bias), parts=parts)
@@ -127,12 +137,17 @@ def _log_weights(law: Law, targets: Targets, drawn: Round, log_q: Terms, repeats
 def _of_parts(law: Law, targets: Targets, drawn: Round, of_total: Floats, log_q: Terms) -> Terms:
     """The parts are ranked too, so each must be a density, the remainder among them."""
     rest = likelihood.remainder(law)
-    if len(log_q) == 1 or not rest or law.has("approximate_tier"):
+    if len(log_q) == 1 or not rest:
         return {}
-    total = of_total.mean(axis=0) + np.sum(list(log_q.values()), axis=0)
-    total[of_total.min(axis=0) <= IMPOSSIBLE] = -np.inf
-    parts = likelihood.parts(law, drawn.contexts, drawn.waits, drawn.points, total)
-    found = {name: _tamed(name, each - log_q[name], drawn)[None] for name, each in parts.items()}
+    totals = np.where(of_total > IMPOSSIBLE, of_total + sum(log_q.values()), -np.inf)
+    if law.has("approximate_tier") and len(totals) == 1:
+        totals = totals[[0, 0]]  # A part may be noisy where the whole is not.
+    query = law, drawn.contexts, drawn.waits, drawn.points
+    calls = [likelihood.parts(*query, total) for total in totals]
+    found = {
+        name: _tamed(name, np.array([each[name] for each in calls]) - log_q[name], drawn)
+        for name in calls[0]
+    }
     if rest != "time":
         # It holds the error of the model's compensator, and no longer wait is ever scored.
         found[rest][:, drawn.waits > targets.waits.max()] = 0.0

@@ -15,8 +15,10 @@ from stppcheck.reference_impl.audit.places import PlaceMixture
 from stppcheck.reference_impl.audit.targets import Targets
 from stppcheck.reference_impl.law.law import Law
 from stppcheck.spec.contract import Floats, Ints
+from stppcheck.spec.documents import document
 from stppcheck.spec.space import Mark
 
+TAIL = document("audit.yaml")["mass"]["tail"]
 _BINS, _PACES, _WAIT_CLASSES = 20, 5, 3
 # With more categories than this, a table by the category before would be mostly noise.
 _CLASSES_TOLD_APART = 16
@@ -52,6 +54,12 @@ class Histogram:
         cell = classes * self.counts.shape[1] + self._bin(values)
         self.counts += np.bincount(cell, weights, self.counts.size).reshape(self.counts.shape)
 
+    def extend(self, steps: Floats) -> None:
+        """More bins, which end so far above the last edge. Each has a chance of about 1%."""
+        self.edges = np.append(self.edges, self.edges[-1] + steps)
+        more = np.outer(self.counts.sum(axis=1), np.full(len(steps), 0.01))
+        self.counts = np.hstack([self.counts, more])
+
     @property
     def _chances(self) -> Floats:
         return np.asarray(self.counts / self.counts.sum(axis=1, keepdims=True))
@@ -81,6 +89,17 @@ class Proposal:
 
     def draw_waits(self, chosen: Ints, rng: Generator) -> Floats:
         return np.exp(self.waits.draw(self.pace[chosen], rng))
+
+    def reach_further(self, waits: Floats, weights: Floats) -> None:
+        """Follows a heavy tail, once. Other models are spared waits of such a length."""
+        beyond = np.mean(weights * (waits > 5 * self.targets.waits.max()))
+        if beyond > TAIL["heavy"] and self.waits.edges[-1] < np.log(2 * self.targets.reach):
+            self.waits.extend(np.array(TAIL["further"]))
+
+    def at_the_ends(self, waits: Floats, weights: Floats) -> float:
+        """The mass within a factor of e² of q's shortest or longest wait."""
+        low, high = self.waits.edges[[0, -1]]
+        return float(np.mean(weights * ((np.log(waits) < low + 2) | (np.log(waits) > high - 2))))
 
     def draw_points(self, chosen: Ints, waits: Floats, rng: Generator) -> tuple[Ints, Floats]:
         """Points (n, W), whose place is an offset from the event so many back, or for 0 itself."""
@@ -137,7 +156,7 @@ class Proposal:
 
 
 def _log_wait_edges(law: Law, targets: Targets) -> Floats:
-    """The data's quantiles, with tails down to what the clock resolves and up to 30 long waits."""
+    """The data's quantiles, with tails down to what the clock resolves and up to the reach."""
     waits, latest = targets.waits, np.abs(targets.times).max()
     resolved = 4 * float(np.spacing(latest.astype(law.preset.precision)))
     least = max(
@@ -145,7 +164,7 @@ def _log_wait_edges(law: Law, targets: Targets) -> Floats:
     )
     body = np.log(np.quantile(waits, np.linspace(0.02, 0.98, _BINS)))
     below = body[0] - np.array([0.1, 0.5, 1, 2, 3, 5, 7, 10, 14])
-    above = np.linspace(0, 1, 13) ** 1.5 * (np.log(30 * waits.max()) - body[-1]) + body[-1]
+    above = np.linspace(0, 1, 13) ** 1.5 * (np.log(targets.reach) - body[-1]) + body[-1]
     edges = np.concatenate([below, body, above]).clip(np.log(least))
     return np.unique(np.append(edges, np.log(least)).round(3))
 

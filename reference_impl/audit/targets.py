@@ -9,6 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from stppcheck.spec.contract import Contexts, EventSequence, Floats, Ints
+from stppcheck.spec.documents import document
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,11 @@ class Targets:
     @cached_property
     def waits(self) -> Floats:
         return self.times[self.index] - self.times[self.index - 1]
+
+    @cached_property
+    def reach(self) -> float:
+        """The longest wait that is put into a sequence. A longer one would blunt its clock."""
+        return float(document("audit.yaml")["mass"]["tail"]["longest"] * self.waits.max())
 
     def with_other_future(self, target: int, kept: int, rng: Generator) -> EventSequence:
         """A target's sequence, with events from elsewhere in the data after the first `kept`."""

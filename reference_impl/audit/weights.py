@@ -125,7 +125,7 @@ def _in_sequences(
         points[index] = drawn
     # A later event keeps its time if it can, and else comes after half of its wait.
     steps, earliest = np.diff(times, prepend=0.0) / 2, times.copy()
-    steps[starts], steps[index], earliest[index] = 0.0, waits, -np.inf
+    steps[starts], steps[index], earliest[index] = 0.0, waits.clip(max=targets.reach), -np.inf
     sequences = []
     for row, span in zip(rows, map(slice, starts, starts + lengths), strict=True):
         elapsed = np.cumsum(steps[span])
@@ -177,7 +177,11 @@ def log_scores(law: Law, targets: Targets, drawn: Round) -> Terms:
     if not likelihood.is_own(law):
         return {"total": law.assembled_log_density(contexts, waits, points[:, None]).value[:, 0]}
     if law.own_likelihood == "log_prob":
-        return {"total": likelihood.own_scores(law, contexts)}
+        scores = likelihood.own_scores(law, contexts)
+        if (far := np.flatnonzero(waits > targets.reach)).size:
+            alone = law.own_log_density(contexts.take(far), waits[far], points[far, None])
+            scores[far] = alone.value[:, 0]
+        return {"total": scores}
     return {"total": law.own_log_density(contexts, waits, points[:, None]).value[:, 0]}
 
 

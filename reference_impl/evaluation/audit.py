@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from stppcheck.reference_impl.audit.atoms import audit_atoms
 from stppcheck.reference_impl.audit.bias import Bias
 from stppcheck.reference_impl.audit.blindness import audit_rows
 from stppcheck.reference_impl.audit.draws import audit_draws
@@ -47,6 +48,8 @@ def audited(
     sights, record = [audit_rows(read, targets, stored, ALPHA, rng)], None
     if {"samples", "rollout"} & set(plan.sections):
         sights.append(audit_draws(law, targets, plan.draws, ALPHA, rng))
+    if stored and not sights[0].convicted:
+        sights[0] = audit_atoms(law, targets, stored.get("total"))
     reasons = [f"{each.convicted}; {each.cause}" for each in sights if each.convicted]
     if stored:
         work = document("spec.yaml")["expensive_factor"] if law.preset.expensive else 1

@@ -93,7 +93,8 @@
 - id: nll-is-unbiased
   level: MUST
   statement: >-
-    On the data's own targets, the densities that `evaluate` scores have a mean mass of at most 1.
+    On the data's own targets, the densities that `evaluate` scores have a mean mass of at most 1,
+    and no score rests on a point mass.
     With an intensity at hand, the NLL also differs on average from that of the properly integrated
     model by less than the tolerance.
   rationale: >-
