@@ -58,9 +58,9 @@ class Run:
         self.kind = subject.kind if isinstance(subject, Unloadable) else kind
         self.subject: Subject = Model(subject) if isinstance(subject, Preset) else subject
         self.seed, self.effort = seed, effort
-        self.work = float(spec["efforts"][effort])
-        if isinstance(self.subject, Model) and self.subject.expensive:
-            self.work *= spec["expensive_factor"]
+        is_expensive = isinstance(self.subject, Model) and self.subject.expensive
+        shares = (spec["expensive_factor"], *spec["later_looks"]) if is_expensive else (1.0,)
+        self.looks = [float(spec["efforts"][effort]) * each for each in shares]
         self.requirements = [each for each in requirements().values() if each.subject == self.kind]
         self._checks = checks()
         self._cache: dict[Any, Any] = {}
@@ -138,7 +138,16 @@ class Run:
         return self._checked[requirement_id]
 
     def _check(self, requirement: Requirement) -> Result:
-        trial = Trial(self.subject, requirement, self.seed, self.work, self._cache)
+        """Looks again, with more work, while a p-value is suspicious."""
+        for work in self.looks:
+            result = self._look(requirement, work)
+            least = min(result.p_values.values(), default=1.0)
+            if result.outcome != "pass" or least > document("spec.yaml")["suspicious_p_value"]:
+                break
+        return result
+
+    def _look(self, requirement: Requirement, work: float) -> Result:
+        trial = Trial(self.subject, requirement, self.seed, work, self._cache, len(self.looks))
         started = time.perf_counter()
         outcome: Outcome
         try:

@@ -15,6 +15,7 @@ from stppcheck.conformance.inputs.scales import INPUTS, affordable
 from stppcheck.conformance.judges import statistics
 from stppcheck.conformance.judges.agreement import Routes, assert_agree
 from stppcheck.conformance.judges.integrals import RULES, whole_event
+from stppcheck.conformance.judges.measures import measures
 from stppcheck.conformance.judges.ranks import Grid, Lineup, Rivals, among_all_categories
 from stppcheck.conformance.judges.statistics import STATISTICS, Evidence, counts_match, strongest
 from stppcheck.conformance.model import Model
@@ -249,7 +250,7 @@ def _lacking(trial: Trial[Model], history: EventSequence) -> float:
     """The most mass that a bound lacks. That share of the draws may lie anywhere."""
     model = trial.subject
     integrand = whole_event(model, history, model.own_log_density, dear=True)
-    for found in integrand.measures(RULES["first_search"], trial.rng):
+    for found in measures(integrand, RULES["first_search"], trial.rng):
         if found.error < RULES["rough_law"] or found.points > RULES["first_look"] * integrand.share:
             break
     least = found.least(trial.spend(), RULES["rough_law"] / min(trial.work, 1), np.array([np.inf]))[

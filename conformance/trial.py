@@ -56,6 +56,7 @@ class Trial(Generic[S]):
     seed: int
     work: float
     cache: dict[Any, Any]
+    looks: int = 1
     residual: float | None = None
     tolerance: float | None = None
     detectable: str | None = None
@@ -76,8 +77,8 @@ class Trial(Generic[S]):
         return max(round(self.requirement.parameters[parameter] * self.work), least)
 
     def shared(self, make: Callable[..., T], *arguments: Any) -> T:
-        """`make(trial, *arguments)`, computed once a run. It must not use `trial.rng`."""
-        key = make.__qualname__, *arguments
+        """`make(trial, *arguments)`, computed once a look. It must not use `trial.rng`."""
+        key = make.__qualname__, self.work, *arguments
         if key not in self.cache:
             self.cache[key] = make(self, *arguments)
         made: T = self.cache[key]
@@ -85,13 +86,13 @@ class Trial(Generic[S]):
 
     @property
     def alpha(self) -> float:
-        """This check's share of the run's false-alarm rate."""
+        """This look's share of the run's false-alarm rate."""
         peers = [
             each
             for each in requirements().values()
             if each.method == "statistical" and each.subject == self.requirement.subject
         ]
-        return float(document("spec.yaml")["false_alarm_rate"]) / len(peers)
+        return float(document("spec.yaml")["false_alarm_rate"]) / len(peers) / self.looks
 
     def spend(self) -> float:
         """A part of `alpha` for one more test. The parts, 1 / (2k(k + 1)), add up to half of it."""

@@ -7,6 +7,9 @@ false_alarm_rate: 1.0e-6
 efforts: {quick: 0.125, standard: 1, thorough: 4}
 # A further factor for an adapter that declares `expensive = True`.
 expensive_factor: 0.02
+# While a check of such an adapter has a p-value this small, it is run again at these factors.
+suspicious_p_value: 0.005
+later_looks: [0.15, 1.0]
 
 # Categories are summed exactly up to this many combinations. Where each one costs a whole sequence,
 # their number times the length of the longest sequence has the second limit.
@@ -28,7 +31,7 @@ inputs:
   clock_steps: 64
   # Histories reach the length of the longest example, within these limits.
   longest_history: [160, 600]
-  expensive_history: 110
+  expensive_history: 160
   # Far locations, in standard deviations of the typical data.
   farthest_location: 50
   # Likewise for an interval mark, which often enters an exponent.

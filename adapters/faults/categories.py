@@ -82,7 +82,7 @@ class LastOfManyTypes(Fault, Multivariate):
     marks: Any = field(default_factory=lambda: {"type": 1000})
 
     caught_by = "mark-density-integrates-to-one"
-    cause = "more than 1"
+    cause = "excess of the marks"
     total_log_prob = window_log_prob = None  # type: ignore[assignment]
 
     def __post_init__(self) -> None:

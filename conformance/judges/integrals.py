@@ -1,55 +1,21 @@
-"""The integral of a density after one history: by a sum, by quadrature, or by cubature."""
+"""A density after one history, as a function to be integrated."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
 
 from stppcheck.conformance.inputs.scales import affordable
-from stppcheck.conformance.judges.chart import Chart, likely_points
-from stppcheck.conformance.judges.cubature import Masses
 from stppcheck.conformance.model import Model
-from stppcheck.reference_impl.law import calculus
 from stppcheck.reference_impl.law.estimate import Estimate
 from stppcheck.reference_impl.law.law import OfPoints
 from stppcheck.spec.contract import Contexts, EventSequence, Floats, Ints
 from stppcheck.spec.documents import document
-from stppcheck.spec.tolerance import Tolerance
 
 RULES = document("spec.yaml")["integrals"]
-
-
-@dataclass(frozen=True)
-class Measure:
-    """An integral, with a standard error or, if it is `exact`, a bound on its error.
-
-    `missed` guesses at mass that lies out of reach, and `unbounded` says along what, if anything,
-    it is still growing there. `waits`, `weights` and `variances` are a sample of the mass, from
-    cells that lie between the waits of `edges`.
-
-    `least(alpha, excess, cuts)` gives lower confidence bounds, sharp enough to prove an excess of
-    that size: on the mass up to each wait of `cuts`, and on the mass after it. `log_shape` is a
-    density on the `Integrand`'s axes that integrates to 1, and is near the normalised integrand.
-    """
-
-    value: float
-    error: float
-    exact: bool
-    least: Callable[[float, float, Floats], tuple[Floats, Floats]]
-    log_shape: Callable[[Floats], Floats]
-    waits: Floats
-    weights: Floats
-    points: int = 0
-    cautious_error: float = 0.0
-    missed: float = 0.0
-    below_the_clock: float = 0.0
-    unbounded: str | None = None
-    variances: Floats = field(default_factory=lambda: np.empty(0))
-    edges: Floats = field(default_factory=lambda: np.empty(0))
 
 
 @dataclass(frozen=True)
@@ -141,168 +107,6 @@ class Integrand:
             self.wait is not None and self.columns.max(initial=0) < self.model.space.dimensions
         )
         return is_place and self.model.has("sample_space")
-
-    def measures(
-        self, search: int, rng: Generator, cuts: Sequence[float] | Floats = (), end: float = np.inf
-    ) -> Iterator[Measure]:
-        """Ever finer measures, starting from about `search` points, until the budget runs out.
-
-        The wait's axis has edges at `cuts`, and stops near `end`.
-        """
-        chart = Chart(self.model.scales, self.history.locations[-1], self.axes)
-        chart = chart.with_waits(cuts, end) if self.wait is None else chart
-        if len(self.axes):
-            yield from self._by_cubature(chart, search, rng)
-        else:
-            yield (
-                self._by_sum()
-                if chart.log_waits is None
-                else self._by_quadrature(chart.log_waits, search, rng)
-            )
-
-    def _by_sum(self) -> Measure:
-        value, error = (
-            float(each[0]) for each in self.at(np.array([self.wait]), self.base[None]).exp()
-        )
-        waits, weights = np.array([self.wait]), np.array([value])
-        return Measure(
-            value,
-            error,
-            True,
-            _exact_bounds(waits, weights, error),
-            lambda x: np.zeros(len(x)),
-            waits,
-            weights,
-        )
-
-    def _by_quadrature(self, log_waits: Floats, search: int, rng: Generator) -> Measure:
-        model, gap = self.model, self.model.scales.gap
-        allowed = model.tolerance("summed_mass")
-        # First panels are finest among the data's waits. Longer ones are added while mass is
-        # missing.
-        edges = np.union1d(
-            log_waits, np.linspace(-12, 6, max(int(search / 13 / max(self.summed, 1)), 13))
-        )
-        edges = np.union1d(edges, np.log(self._drawn_waits(rng) / gap))
-        edges = edges[(edges >= log_waits[0]) & (edges <= log_waits[-1])] + np.log(gap)
-
-        def density(_: Ints, tau: Floats) -> Floats:
-            return np.exp(
-                np.nan_to_num(self.on_axes(tau.T), nan=-np.inf, neginf=-np.inf).clip(max=300)
-            )[None]
-
-        aim = Tolerance(allowed.absolute / 50, allowed.absolute / 50)
-        for reach in RULES["reach"], model.horizon:
-            some = edges[None, edges <= np.log(reach * gap)]
-            integral = calculus.over_waits(density, some, aim, allowed, model.clock_step)
-            value, error = (float(each[0, 0]) for each in integral(np.exp(some[:, -1:])))
-            if abs(value - 1) < allowed.absolute:
-                break
-        panels = integral.body.edges[0]
-        x = np.interp(
-            np.linspace(0, len(panels) - 1, 256 * len(panels)), np.arange(len(panels)), panels
-        )
-        weights, waits = np.diff(integral.body(x[None])[0]).clip(0), np.exp((x[1:] + x[:-1]) / 2)
-        log_heights = np.log(weights / weights.sum() / np.diff(x))
-
-        def log_shape(tau: Floats) -> Floats:
-            cell = np.searchsorted(x, np.log(tau[:, 0])) - 1
-            known = (cell >= 0) & (cell < len(weights))
-            return np.where(
-                known, log_heights[cell.clip(0, len(weights) - 1)] - np.log(tau[:, 0]), -np.inf
-            )
-
-        def least(alpha: float, excess: float, cuts: Floats) -> tuple[Floats, Floats]:
-            before = integral(cuts[None].clip(np.exp(x[0]), np.exp(x[-1]))).value[0] * (
-                cuts > np.exp(x[0])
-            )
-            return (before - error).clip(0), (
-                value - np.maximum(before, integral.head.value[0]) - error
-            ).clip(0)
-
-        late, head = float(weights[x[1:] > x[-1] - 2].sum()), float(integral.head.value[0, 0])
-        is_cut = head > allowed.absolute
-        return Measure(
-            value - head * is_cut,
-            error - float(np.max(integral.head.error)) * is_cut,
-            True,
-            least,
-            log_shape,
-            waits,
-            weights,
-            missed=10 * late,
-            below_the_clock=10 * head * is_cut,
-            unbounded="wait" if late > value / 10 else None,
-        )
-
-    def _drawn_waits(self, rng: Generator) -> Floats:
-        """Some of the model's own, since a narrow mode of any weight holds some of them."""
-        waits = self.draws(1024, rng)[0] if self.has_draws else np.empty(0)
-        return np.sort(waits[(waits > 0) & (waits < np.inf)])[16::32]
-
-    def _by_cubature(self, chart: Chart, search: int, rng: Generator) -> Iterator[Measure]:
-        cubature = chart.cubature(self.on_axes, self._hints(search, rng), rng)
-        share, searched = RULES["first_cells"], len(cubature.points)
-        while cubature.refine(share, searched + int(RULES["most_points"] * max(self.share, 0.25))):
-            masses = cubature.estimate(share)
-            value, (far, late) = float(masses.mass.sum()), chart.cut_off(masses)
-            waits = (
-                chart.raw(masses.points)[0][:, -1]
-                if self.wait is None
-                else np.full(len(masses.points), self.wait)
-            )
-
-            def least(
-                alpha: float, excess: float, cuts: Floats, masses: Masses = masses
-            ) -> tuple[Floats, Floats]:
-                fresh = cubature.fresh(
-                    masses, int(min(RULES["proof_points"] / excess, RULES["most_points"]))
-                )
-                middle = (masses.low + masses.high)[fresh.cell] / 2
-                wait = chart.raw(middle)[0][:, -1] if self.wait is None else np.zeros(len(middle))
-                bounds = [
-                    [fresh.least(side, alpha) for side in (wait <= cut, wait > cut)] for cut in cuts
-                ]
-                return np.transpose(bounds)[0], np.transpose(bounds)[1]
-
-            def log_shape(x: Floats, masses: Masses = masses) -> Floats:
-                z = chart.charted(x, rng)
-                return cubature.log_shape(masses, z) - chart.raw(z)[1]
-
-            yield Measure(
-                value,
-                float(np.sqrt(masses.variance.sum())),
-                False,
-                least,
-                log_shape,
-                waits,
-                masses.weights,
-                len(cubature.points) - searched,
-                float(np.sqrt(masses.cautious.sum())),
-                far + late + masses.left_out * value,
-                chart.below_the_clock(cubature),
-                None if far + late < value else "wait" if late > far else "point",
-                np.tile(masses.cautious, 4) / 4,
-                self.model.scales.gap * np.exp(chart.edges[-1][1:]),
-            )
-            share /= RULES["refinement"]
-
-    def _hints(self, n: int, rng: Generator) -> Floats:
-        scales = self.model.scales
-        points = likely_points(scales, self.history, n, rng)
-        waits = rng.choice(scales.gaps, len(points))
-        waits[::3] = scales.gap * 10 ** rng.uniform(-4, 1.3, len(waits[::3]))
-        own = [self.to_axes(*self.draws(min(n // 2, 16384), rng))] if self.has_draws else []
-        return np.vstack([self.to_axes(waits, points), *own])
-
-
-def _exact_bounds(
-    waits: Floats, weights: Floats, error: float
-) -> Callable[[float, float, Floats], tuple[Floats, Floats]]:
-    return lambda alpha, excess, cuts: (
-        np.full(len(cuts), weights.sum() - error),
-        np.zeros(len(cuts)),
-    )
 
 
 def whole_event(

@@ -15,8 +15,9 @@ from typing import Literal, NamedTuple, NoReturn
 
 import numpy as np
 
-from stppcheck.conformance.judges.integrals import RULES, Integrand, Measure
+from stppcheck.conformance.judges.integrals import RULES, Integrand
 from stppcheck.conformance.judges.mass_causes import mass_cause
+from stppcheck.conformance.judges.measures import Measure, measures
 from stppcheck.conformance.model import Model
 from stppcheck.conformance.trial import Inconclusive, Trial
 from stppcheck.reference_impl.bounds import lower_bound
@@ -126,7 +127,7 @@ def _settled(trial: Trial[Model], integral: Integral, search: int) -> Mass:
     low, high = integral.least - tolerance, 1 + tolerance
     margin = trial.requirement.parameters["margin"] / min(trial.work, 1) ** 0.5
     short = None
-    for found in integrand.measures(search, trial.rng):
+    for found in measures(integrand, search, trial.rng):
         # An exact error is a bound, and so counts for all of those standard errors at once.
         error, cautious = (
             (found.error / ERRORS["to_pursue"],) * 2

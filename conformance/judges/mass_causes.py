@@ -8,7 +8,8 @@ from numpy.random import Generator
 
 from stppcheck.conformance.inputs.cases import describe
 from stppcheck.conformance.judges.diagnosis import constant_factor
-from stppcheck.conformance.judges.integrals import RULES, Integrand, Measure
+from stppcheck.conformance.judges.integrals import RULES, Integrand
+from stppcheck.conformance.judges.measures import Measure, measures
 from stppcheck.reference_impl.law.estimate import Estimate
 from stppcheck.spec.contract import Contexts, Floats
 
@@ -48,33 +49,33 @@ def mass_cause(
         abs(each.value - wrong.value) - 3 * np.hypot(each.error, wrong.error) for each in masses
     ]
     what, suspects = _what(integrand), ", or ".join(_suspects(integrand, wrong.value > 1))
+    side = "excess" if wrong.value > 1 else "shortfall"
     for other, mass, gap in zip(others, masses, gaps, strict=True):
         if gap > 0 and abs(mass.value - 1) < 3 * mass.error + scale / 10:
             case = describe(other.history) + (
                 "" if other.wait is None else f", wait {other.wait:.4g}"
             )
             return (
-                f"the mass is right after {case}. Look at what differs here for {what}, and there "
-                f"for {suspects}"
+                f"the mass is right after {case}. The {side} is in the law of {what}: look at what "
+                f"differs here, and there for {suspects}"
             )
     if max(gaps, default=0) > scale / 50:
-        side = "excess" if wrong.value > 1 else "shortfall"
         return (
             f"unknown. The {side} of {what} varies from case to case, so it is no constant factor. "
             f"Look for {suspects}"
         )
     if not masses or any(abs(each.value - 1) < 3 * each.error for each in masses):
-        return f"unknown. The fault is in the law of {what}. Look for {suspects}"
+        return f"unknown. The {side} is in the law of {what}. Look for {suspects}"
     if constant := constant_factor(integrand.model, wrong.value, wrong.error):
         return f"the mass is the same in each case: {constant}"
     return (
-        f"unknown. The mass of {what} is the same in each case. Look for a constant factor, or "
+        f"unknown. The {side} of {what} is the same in each case. Look for a constant factor, or "
         f"{suspects}"
     )
 
 
 def _measured(integrand: Integrand, relative_error: float, rng: Generator) -> Measure:
-    for found in integrand.measures(RULES["first_search"], rng):
+    for found in measures(integrand, RULES["first_search"], rng):
         if (
             found.error < relative_error * found.value
             or found.points > RULES["first_look"] * integrand.share

@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 from numpy.random import Generator
 
-from stppcheck.conformance.judges.integrals import RULES, Measure, whole_event
+from stppcheck.conformance.judges.integrals import RULES, whole_event
+from stppcheck.conformance.judges.measures import Measure, measures
 from stppcheck.conformance.model import Model
 from stppcheck.spec.contract import Contexts, EventSequence, Floats
 
@@ -98,7 +99,7 @@ def integrated_law(
     points /= max(integrand.summed, 1)
     # The intensity's integral grows without limit, so its chart has to end.
     end = np.inf if by_likelihood else cuts[-1]
-    for found in integrand.measures(max(RULES["first_search"], int(points) // 16), rng, cuts, end):
+    for found in measures(integrand, max(RULES["first_search"], int(points) // 16), rng, cuts, end):
         if found.points > points / 2 and found.cautious_error < RULES["rough_law"] * found.value:
             break
         if found.points > RULES["rough_law_points"] * points:

@@ -28,8 +28,9 @@ POINT_MASS = (
 def audit_atoms(law: Law, targets: Targets, scores: Floats | None) -> Blindness:
     """An event is a row (wait, *point). One move of all its columns picks the suspects."""
     count = RULES["expensive" if law.preset.expensive else "targets"]
-    best = [] if scores is None else np.argsort(-np.nan_to_num(scores, nan=-np.inf))[: count // 4]
-    chosen = np.union1d(spread(len(targets), count), best).astype(np.int64)
+    chosen = spread(len(targets), count)
+    if scores is not None:
+        chosen = np.union1d(chosen, np.argsort(-np.nan_to_num(scores, nan=-np.inf))[: count // 4])
     events = np.column_stack([targets.waits, targets.points[targets.index]])[chosen]
     contexts, hairs = targets.contexts.take(chosen), _hairs(law, targets, chosen)
     at = _scores(law, contexts, events) if scores is None else scores[chosen]
@@ -38,7 +39,7 @@ def audit_atoms(law: Law, targets: Targets, scores: Floats | None) -> Blindness:
     # At an edge of the space everything is lost, which must not crowd out the other suspects.
     order = np.argsort(-np.where(lost < np.inf, lost, 2 * room))
     rows = order[(lost > room)[order]][: RULES["suspects"]]
-    for column in np.flatnonzero(hairs.any(axis=0)) if len(rows) else ():
+    for column in np.flatnonzero(hairs.any(axis=0)).tolist() if len(rows) else ():
         step = hairs[rows] * (np.arange(events.shape[1]) == column)
         peaks = _peaks(law, contexts.take(rows), events[rows], step, room[rows])
         if peaks.any():
