@@ -20,7 +20,8 @@ from stppcheck.spec.contract import SIGNATURES, Contexts, Floats, Ints
 def test_batch_mates_and_order_change_nothing(trial: Trial[Model]) -> None:
     model, preset = trial.subject, trial.subject.preset
     cause = (
-        "statistics of the batch, padding that is not masked, or rows or waits put in another order"
+        "statistics of the batch, padding that is not masked (as when a mask lets each event see "
+        "the next position), or rows or waits put in another order"
     )
 
     def alone(forecast: Forecast, case: Case) -> Floats:

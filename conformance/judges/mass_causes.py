@@ -13,7 +13,10 @@ from stppcheck.conformance.judges.measures import Measure, measures
 from stppcheck.reference_impl.law.estimate import Estimate
 from stppcheck.spec.contract import Contexts, Floats
 
-LEAK = "a leak (a score that reads its own target, such as from a state that is not shifted by one)"
+LEAK = (
+    "a leak (a score that reads its own target: a state that is not shifted by one, an attention "
+    "mask that is off by one, or a convolution that is not causal)"
+)
 _UNBOUNDED = {
     "wait": "the mass grows without end with the wait: the compensator or the wait is left out of "
     "the score, or the density has a floor",
@@ -60,9 +63,12 @@ def mass_cause(
                 f"differs here, and there for {suspects}"
             )
     if max(gaps, default=0) > scale / 50:
+        unseen = ". With a likelihood alone, only the mass can show such a leak" * (
+            LEAK in suspects
+        )
         return (
             f"unknown. The {side} of {what} varies from case to case, so it is no constant factor. "
-            f"Look for {suspects}"
+            f"Look for {suspects}{unseen}"
         )
     if not masses or any(abs(each.value - 1) < 3 * each.error for each in masses):
         return f"unknown. The {side} is in the law of {what}. Look for {suspects}"

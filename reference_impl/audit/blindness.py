@@ -28,7 +28,10 @@ _WORDS = {
 FUTURE = (
     "a leak: the forecast reads its target or later events, or statistics of the whole sequence"
 )
-BATCH = "the forecast depends on its batch: statistics of the batch, or padding that is not masked"
+BATCH = (
+    "the forecast depends on its batch: statistics of the batch, or padding that is not masked, as "
+    "when a mask lets each event see the next position"
+)
 NOISE = (
     "the answer changes from call to call: dropout left on, or a random estimate under an exact "
     "nll_kind"

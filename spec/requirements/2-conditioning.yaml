@@ -16,7 +16,9 @@
 - id: future-is-ignored
   level: MUST
   statement: Editing or deleting the target and all later events changes no forecast.
-  rationale: Prefix differences cannot see a leaked target, since both routes leak it.
+  rationale: >-
+    Prefix differences cannot see a leaked target, since both routes leak it. A log_prob has to read
+    its own target, so only later events are edited there, and nll-integrates-to-one finds that leak.
   check: test_the_future_changes_no_forecast
   needs: [[forecast]]
   tolerance: routes

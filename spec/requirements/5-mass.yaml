@@ -64,7 +64,8 @@
     be less if the preset is defective, or a framework_approx bound.
   rationale: >-
     This is what exposes a leaked target or a missing Jacobian where log_prob or total_log_prob
-    stands alone.
+    stands alone. Without coordinates or interval marks the integral is exact, and is held to the
+    tighter tolerance summed_mass.
   check: test_log_prob_integrates_to_one
   tolerance: derived_mass
   needs: [[event_likelihood]]
