@@ -59,8 +59,8 @@ def mass_cause(
                 "" if other.wait is None else f", wait {other.wait:.4g}"
             )
             return (
-                f"the mass is right after {case}. The {side} is in the law of {what}: look at what "
-                f"differs here, and there for {suspects}"
+                f"the mass is right after {case}. The {side} is in the integral over {what}: "
+                f"look at what differs here, and there for {suspects}"
             )
     if max(gaps, default=0) > scale / 50:
         unseen = ". With a likelihood alone, only the mass can show such a leak" * (
@@ -71,7 +71,7 @@ def mass_cause(
             f"Look for {suspects}{unseen}"
         )
     if not masses or any(abs(each.value - 1) < 3 * each.error for each in masses):
-        return f"unknown. The {side} is in the law of {what}. Look for {suspects}"
+        return f"unknown. The {side} is in the integral over {what}. Look for {suspects}"
     if constant := constant_factor(integrand.model, wrong.value, wrong.error):
         return f"the mass is the same in each case: {constant}"
     return (
