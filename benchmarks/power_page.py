@@ -54,8 +54,9 @@ pytest conformance --adapter stppcheck.adapters.faults.mass:JacobianMissing
 ```
 
 Here each also declares `float32`, `expensive` and an `nll_kind`. That widens tolerances and leaves
-2% of the draws, so small faults get through, most of them in samplers. For those, the last column
-gives the most by which any one lowers the NLL of its own data, as the full audit measures it."""
+2% of the draws for a first look, so small faults get through, most of them in samplers. For those,
+the last column gives the most by which any one lowers the NLL of its own data, as the full audit
+measures it."""
 
 
 def table(header, rows):
