@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from stppcheck.reference_impl.audit.bias import Bias
-from stppcheck.reference_impl.audit.blindness import Blindness, gap
+from stppcheck.reference_impl.audit.blindness import Blindness, gap, with_the_best
 from stppcheck.reference_impl.audit.targets import Targets
 from stppcheck.reference_impl.batches import spread
 from stppcheck.reference_impl.law import likelihood
@@ -28,11 +28,10 @@ POINT_MASS = (
 def audit_atoms(law: Law, targets: Targets, scores: Floats | None) -> Blindness:
     """An event is a row (wait, *point). One move of all its columns picks the suspects."""
     count = RULES["expensive" if law.preset.expensive else "targets"]
-    chosen = spread(len(targets), count)
-    if scores is not None:
-        chosen = np.union1d(chosen, np.argsort(-np.nan_to_num(scores, nan=-np.inf))[: count // 4])
-    events = np.column_stack([targets.waits, targets.points[targets.index]])[chosen]
-    contexts, hairs = targets.contexts.take(chosen), _hairs(law, targets, chosen)
+    chosen = with_the_best(spread(len(targets), count), scores, count // 4)
+    values = np.column_stack([targets.waits, targets.points[targets.index]])
+    contexts, events = targets.contexts.take(chosen), values[chosen]
+    hairs = _hairs(law, targets, values, chosen)
     at = _scores(law, contexts, events) if scores is None else scores[chosen]
     lost = gap(at, _scores(law, contexts, events + hairs))
     room = law.tolerance("scored_rows").at(at)
@@ -52,9 +51,8 @@ def audit_atoms(law: Law, targets: Targets, scores: Floats | None) -> Blindness:
     return Blindness(len(chosen))
 
 
-def _hairs(law: Law, targets: Targets, chosen: Ints) -> Floats:
+def _hairs(law: Law, targets: Targets, values: Floats, chosen: Ints) -> Floats:
     """A few rounding steps of each column, or more where the data repeats the value exactly."""
-    values = np.column_stack([targets.waits, targets.points[targets.index]])
     sizes = np.abs(np.column_stack([targets.times, targets.points])).max(axis=0)
     steps = RULES["rounding_steps"] * np.spacing(sizes.astype(law.preset.precision))
     # A place may repeat one in the history, which is no target.

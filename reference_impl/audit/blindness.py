@@ -98,12 +98,16 @@ def _chosen(law: Law, targets: Targets, scores: Floats | None, rng: Generator) -
     typical = np.unique(
         ((np.arange(count) + rng.random(count)) * len(targets) / count).astype(np.int64)
     )
-    best: Ints | list[int] = (
-        [] if scores is None else np.argsort(-np.nan_to_num(scores, nan=-np.inf))[: count // 4]
-    )
-    others = rng.permutation(np.union1d(typical, best).astype(np.int64))
+    others = rng.permutation(with_the_best(typical, scores, count // 4))
     chosen = np.append(history.argmax(), others[others != history.argmax()])
     return chosen, np.flatnonzero(np.isin(chosen, typical))
+
+
+def with_the_best(chosen: Ints, scores: Floats | None, count: int) -> Ints:
+    """The chosen targets and the `count` best scored ones, which is where a gain would lie."""
+    if scores is None:
+        return chosen
+    return np.union1d(chosen, np.argsort(-np.nan_to_num(scores, nan=-np.inf))[:count])
 
 
 def _answers(law: Law, contexts: Contexts, blind: bool, own: Floats | None = None) -> Terms:
