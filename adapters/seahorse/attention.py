@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 
 from stppcheck.adapters.seahorse.neural import FlowEvent, NeuralFlow
-from stppcheck.adapters.seahorse.run import array, seeded
+from stppcheck.adapters.seahorse.run import array
 from stppcheck.reference_impl.batches import blocks
 from stppcheck.spec.contract import Floats, Ints
 
@@ -28,12 +28,11 @@ class AttentionEvent(FlowEvent):
     def log_density(self, tau: Floats, points: Floats) -> Floats:
         density = np.empty(points.shape[:2])
         for cells, past, tokens in self._batches(tau, points):
-            with seeded(self.run.device):
-                scores = self._decoder.sequence_logprob(
-                    event_times=tokens[..., 0],
-                    spatial_locations=tokens[..., 1:3],
-                    aux_state=tokens[..., 3:],
-                )
+            scores = self._decoder.sequence_logprob(
+                event_times=tokens[..., 0],
+                spatial_locations=tokens[..., 1:3],
+                aux_state=tokens[..., 3:],
+            )
             density[cells] = array(scores[:, past:])
         return density
 

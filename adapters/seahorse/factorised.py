@@ -10,7 +10,7 @@ import numpy as np
 
 from stppcheck.adapters.seahorse.formulas import Formulas, OwnIntensity
 from stppcheck.adapters.seahorse.next_event import NextEvent, NextWait
-from stppcheck.adapters.seahorse.run import SavedRun, Units, array, seeded
+from stppcheck.adapters.seahorse.run import SavedRun, Units, array
 from stppcheck.adapters.seahorse.shortcuts import encode_copies_once
 from stppcheck.adapters.seahorse.temporal import ages_of, hawkes, next_wait, positive
 from stppcheck.spec.contract import Box, Contexts, EventSequence, Floats
@@ -51,8 +51,7 @@ class IndependentFlow(Product):
     def log_density(self, tau: Floats, points: Floats) -> Floats:
         flow = self.run.model.event_model.spatial_model
         times = self.run.tensor(np.repeat(self.now + tau, points.shape[1]))
-        with seeded(self.run.device):
-            density = flow.log_spatial_density_at(times, self.run.tensor(points).view(-1, 2))
+        density = flow.log_spatial_density_at(times, self.run.tensor(points).view(-1, 2))
         return array(density).reshape(points.shape[:2])
 
 

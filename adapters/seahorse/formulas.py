@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from stppcheck.adapters.seahorse.next_event import NextEvent
-from stppcheck.adapters.seahorse.run import array, seeded
+from stppcheck.adapters.seahorse.run import array
 from stppcheck.adapters.seahorse.trained import Forward
 from stppcheck.reference_impl.batches import blocks
 from stppcheck.spec.contract import Bools, Contexts, Floats
@@ -28,15 +28,14 @@ class OwnIntensity(Forward):
         run, intensity = self.run, np.empty(points.shape[:2])
         for row, history in enumerate(contexts):
             time = (history.times[-1] + tau[row] - run.units.epoch) / run.units.duration
-            with seeded(run.device):
-                state = self.model.state_model.encode_sampling_history(**run.batch([history]))
-                for part in blocks(points.shape[1], len(history), TILE):
-                    places = run.tensor(run.units.native(points[row, part]))
-                    times = run.tensor(np.full(len(places), time).reshape(self.query_shape))
-                    values = self.model.event_model.intensity(
-                        state=state, query_times=times, query_locations=places
-                    )
-                    intensity[row, part] = array(values)
+            state = self.model.state_model.encode_sampling_history(**run.batch([history]))
+            for part in blocks(points.shape[1], len(history), TILE):
+                places = run.tensor(run.units.native(points[row, part]))
+                times = run.tensor(np.full(len(places), time).reshape(self.query_shape))
+                values = self.model.event_model.intensity(
+                    state=state, query_times=times, query_locations=places
+                )
+                intensity[row, part] = array(values)
         return intensity / self.units.volume
 
 

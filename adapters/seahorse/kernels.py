@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 from torch.nn.functional import softplus
 
 from stppcheck.adapters.seahorse.formulas import Formulas, OwnIntensity
@@ -103,19 +105,31 @@ class Dnsk(OwnIntensity):
     nll_kind = "numerical_quadrature"
     expensive = True
     query_shape = (-1,)
+    total_log_prob: Any = None  # As for Neural STPP.
 
     def __init__(self, run: SavedRun) -> None:
         super().__init__(run)
-        events = self.model.event_model
-        self.domain = self.units.box(array(events.space_min), array(events.space_max))
+        self.events = self.model.event_model
+        self.domain = self.units.box(array(self.events.space_min), array(self.events.space_max))
+
+    def ground_intensity(self, contexts: Contexts, tau: Floats) -> Floats:
+        """μ |box| + Σ_j φ(t − t_j) · ψ(t_j) α u(s_j) ∫ v(s − s_j) ds."""
+        events, ground = self.events, np.empty(tau.shape)
+        background = events.log_mu.exp() * (events.space_max - events.space_min).prod()
+        for row, (times, places, _, _, end) in enumerate(self._intervals(contexts, tau)):
+            spatial = events.u(places[0]) * events.spatial_integrals(places[0])
+            weights = events.psi(times.T) * (spatial @ events.alpha.T)
+            triggered = (events.temporal_basis(end.T - times) * weights).sum(dim=(1, 2))
+            ground[row] = array(background + triggered)
+        return ground / self.units.duration
 
     def cumulative_hazard(self, contexts: Contexts, tau: Floats) -> Floats:
-        compensator = np.empty(tau.shape)
-        for row, history in enumerate(contexts):
+        intervals = self._intervals(contexts, tau)
+        return np.vstack([array(self.events.interval_compensator(*each)) for each in intervals])
+
+    def _intervals(self, contexts: Contexts, tau: Floats) -> Iterator[tuple[Tensor, ...]]:
+        """Each history as a batch of one, and the starts and ends (1, G) of its waits."""
+        for history, waits in zip(contexts, tau, strict=True):
             batch = self.run.batch([history])
-            start = batch["times"][:, -1:].expand(1, tau.shape[1])
-            end = start + self.run.tensor(tau[row] / self.units.duration)
-            compensator[row] = array(
-                self.model.event_model.interval_compensator(*batch.values(), start, end)[0]
-            )
-        return compensator
+            start = batch["times"][:, -1:].expand(1, len(waits))
+            yield *batch.values(), start, start + self.run.tensor(waits / self.units.duration)

@@ -12,7 +12,7 @@ import torch
 from stppcheck.adapters.seahorse.formulas import REMEMBERED, Formulas
 from stppcheck.adapters.seahorse.next_event import CERTAIN, NextEvent
 from stppcheck.adapters.seahorse.ode import levels_off, states_at
-from stppcheck.adapters.seahorse.run import INPUTS, SavedRun, Units, array, seeded
+from stppcheck.adapters.seahorse.run import INPUTS, SavedRun, Units, array
 from stppcheck.adapters.seahorse.shortcuts import inspect_layers_once
 from stppcheck.spec.contract import Contexts, EventSequence, Floats, Ints
 
@@ -90,9 +90,7 @@ class FlowEvent(Dynamics):
         flows = NeuralAdapter(self.run, self.run.device)
         flows.loc_mean, flows.loc_std, flows.log_jac_s = 0.0, 1.0, 0.0
         query = self.row, self.last, self.now + tau, points
-        with seeded(self.run.device):
-            density: Floats = flows.spatial_logpdf(self.sequences, *query)
-        return density
+        return np.asarray(flows.spatial_logpdf(self.sequences, *query))
 
 
 @dataclass(slots=True)
@@ -112,6 +110,8 @@ class Neural(Formulas):
     expensive = True
     breadth = 32
     event = Dynamics
+    # Its loss is the sum of the very terms that `log_prob` gives, and so is no second route.
+    total_log_prob: Any = None
 
     def __init__(self, run: SavedRun) -> None:
         super().__init__(run)

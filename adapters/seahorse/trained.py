@@ -17,7 +17,6 @@ from stppcheck.adapters.seahorse.run import (
     longest_first,
     quietly,
     record,
-    seeded,
 )
 from stppcheck.adapters.seahorse.samplers import SAMPLERS
 from stppcheck.reference_impl.data import unit_examples
@@ -160,8 +159,7 @@ class Unknown(Trained):
     def _report(self, sequence: EventSequence) -> Any:
         from seahorse.evaluation.likelihood import compute_next_event_test_nll
 
-        with seeded(self.run.device):
-            return compute_next_event_test_nll(self.run, [record(sequence)], device=self.run.device)
+        return compute_next_event_test_nll(self.run, [record(sequence)], device=self.run.device)
 
 
 class Forward(Trained):
@@ -187,6 +185,4 @@ class Forward(Trained):
         self, forward: Any, sequences: Sequence[EventSequence]
     ) -> Iterator[tuple[Ints, dict[str, Any]]]:
         for rows in longest_first(np.array([len(each) for each in sequences])):
-            with seeded(self.run.device):
-                output = forward(**self.run.batch([sequences[row] for row in rows]))
-            yield rows, output
+            yield rows, forward(**self.run.batch([sequences[row] for row in rows]))

@@ -60,9 +60,21 @@ def test_the_formulas_give_the_models_own_likelihood(fitted, name):
         - preset.cumulative_hazard(contexts, waits[:, None])
     )
     scores = np.concatenate([each[preset.min_history :] for each in preset.log_prob(sequences)])
-    whole, cut = preset.total_log_prob([sequences[0], sequences[0][:-1]])
     np.testing.assert_allclose(assembled[:, 0], scores, atol=3e-3)
-    assert whole - cut == pytest.approx(scores[5], abs=3e-3)
+    if name not in ("njsde", FLOW):
+        whole, cut = preset.total_log_prob([sequences[0], sequences[0][:-1]])
+        assert whole - cut == pytest.approx(scores[5], abs=3e-3)
+
+
+def test_dnsks_ground_intensity_is_the_slope_of_its_own_compensator(fitted):
+    preset = fitted("dnsk")
+    contexts = Contexts.of(short(preset))
+    tau = np.tile(np.linspace(0, 0.3, 301), (2, 1))
+    ground, own = preset.ground_intensity(contexts, tau), preset.cumulative_hazard(contexts, tau)
+    # Past 0.25 only the background is left. What the events add to it is far smaller.
+    added = np.trapezoid(ground - ground[:, -1:], tau)
+    assert added == pytest.approx(own[:, -1] - 0.3 * ground[:, -1], rel=0.02)
+    assert np.abs(added).min() > 1e-5
 
 
 @pytest.mark.parametrize("name", ["rmtpp_gmm", "deep_stpp", "auto_stpp"])
