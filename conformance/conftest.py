@@ -1,5 +1,6 @@
 """Runs each check as a pytest item, and prints the summary by requirement."""
 
+import gc
 import os
 import shlex
 from collections.abc import Generator, Iterator
@@ -38,6 +39,7 @@ def pytest_configure(config: pytest.Config) -> None:
     if config.option.help:
         return
     spell_out_what_cannot_be_printed()
+    gc.set_threshold(100_000)  # As for the command: torch and the suite make many small objects.
     option = config.option
     if (option.adapter is None) == (option.scorer is None):
         raise pytest.UsageError("say what to check: either --adapter NAME or --scorer NAME")
@@ -110,8 +112,9 @@ class Suite:
 
     def summarise(self, terminal: Any, results: list[Result]) -> None:
         terminal.section("stppcheck")
-        if results[0].outcome == "blocked":  # The failed wiring check was not selected.
-            terminal.line(str(self.run.result(self.order[0])), red=True)
+        blocked = [each.requirement for each in results if each.outcome == "blocked"]
+        if blocked and not any(each.outcome in ("fail", "error") for each in results):
+            terminal.line(str(self.run.blocker(blocked[0])), red=True)  # It was not selected.
         for line in summary.overview(results, self.run.capabilities()):
             is_bad = line.startswith(("fail", "error", "inconclusive"))
             terminal.line(line, red=is_bad, green=line.startswith("pass"))

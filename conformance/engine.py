@@ -90,11 +90,19 @@ class Run:
         }
         return sorted(filter(self.subject.has, named))
 
-    def _decide(self, requirement: Requirement) -> Result:
-        # The first requirement is the wiring check, so that one wrong shape is one message.
+    def blocker(self, requirement: Requirement) -> Result | None:
+        """The earlier failure that makes a check pointless: one wrong shape is one message."""
         wiring = self.requirements[0]
         if requirement is not wiring and self.result(wiring.id).blocks:
-            return Result(requirement.id, "blocked", details={"reason": f"{wiring.id} failed"})
+            return self.result(wiring.id)
+        if requirement.method == "exact" or not requirement.applies(self.subject.has):
+            return None
+        halting = (self.result(each) for each in requirement.rests_on if requirements()[each].halts)
+        return next((each for each in halting if each.outcome == "fail"), None)
+
+    def _decide(self, requirement: Requirement) -> Result:
+        if blocker := self.blocker(requirement):
+            return Result(requirement.id, "blocked", details={"reason": f"{blocker.id} failed"})
         if requirement.applies(self.subject.has):
             return self._in_context(self.check(requirement.id))
         covered = requirement.needs.met_by(self.subject.has)

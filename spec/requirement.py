@@ -25,6 +25,7 @@ class Requirement:
     rationale: str = ""
     parameters: dict[str, float] = field(default_factory=dict)
     rests_on: list[str] = field(default_factory=list)
+    halts: bool = False
     since: str = "1.0"
     formerly: list[str] = field(default_factory=list)
 

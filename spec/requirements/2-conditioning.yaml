@@ -6,6 +6,7 @@
   needs: [[density]]
   tolerance: routes
   parameters: {draws: 2048}
+  halts: true
 
 - id: inputs-are-not-modified
   level: MUST

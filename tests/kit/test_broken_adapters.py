@@ -52,6 +52,15 @@ def test_a_broken_adapter_gets_one_message(mine, body, phrases):
     assert len(text.splitlines()) < 12
 
 
+def test_answers_that_change_block_the_integrals_alone(mine):
+    mine("def log_prob(self, given): return [-np.random.rand(len(each)) for each in given]")
+    report = stppcheck.check("mine", effort="quick")
+    assert report["calls-are-repeatable"].outcome == "fail"
+    assert report["nll-integrates-to-one"].details == {"reason": "calls-are-repeatable failed"}
+    assert report["batch-is-irrelevant"].outcome == "fail"
+    assert report["spatial-density-integrates-to-one"].outcome == "not_applicable"
+
+
 def test_a_method_that_is_not_implemented_is_absent(mine):
     stubs = [each for each in METHODS if each != "sample_next"]
     mine("".join(f"def {each}(self, *_): raise NotImplementedError\n" for each in ["fit", *stubs]))
