@@ -52,8 +52,10 @@ def test_repeated_calls_agree(trial: Trial[Model]) -> None:
 @requirement("history-is-not-stale")
 def test_an_edited_history_gets_a_fresh_forecast(trial: Trial[Model]) -> None:
     model, twin = trial.subject, trial.shared(fresh_twin)
-    sharing = model.preset.lending(lambda argument: argument)
+    sharing, least = model.preset.lending(lambda argument: argument), model.preset.min_history
     cause = "a cache whose key is not the whole history, or state kept between calls"
+    other = model.small_case.rows([0]).columns(1)
+    other = replace(other, contexts=Contexts.of([other.contexts.sequences[0][-least - 1 :]]))
 
     def edited(case: Case) -> Case:
         """One kind of edit in all rows, so that a key made of the other parts stays the same."""
@@ -75,7 +77,7 @@ def test_an_edited_history_gets_a_fresh_forecast(trial: Trial[Model]) -> None:
         return forecast(sharing, mine)
 
     def afresh(forecast: Forecast, case: Case) -> Floats:
-        forecast(twin, model.small_case.rows([0]).columns(1))
+        forecast(twin, other)  # So that a cache of the latest call holds another.
         return forecast(twin, edited(case))
 
     def check(case: Case) -> None:
