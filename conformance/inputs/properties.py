@@ -101,7 +101,7 @@ def _shrink(
             shown = tried[smallest(one, fails, model.scales, least, waits).key] or shown
     small, trial.residual, trial.tolerance = shown
     failure.details = small.details
-    shorter = [each for each in passed if each < small.length]
+    shorter = [each for each in passed if small.length / 4 < each < small.length]
     if shorter and small.length > least + _BANDS["above_least"][-1] // 2:
         failure.details["only when"] = (
             f"the history is long: those of up to {max(shorter)} events that were tried pass. "
