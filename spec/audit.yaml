@@ -16,15 +16,20 @@ mass:
     suspicious: {weights: 2000000, a_target: 10000, events: 3.0e+9, events_of_totals: 1.0e+8}
   # With a wider error than this in the end, the audit has shown nothing.
   widest_error: 0.25
-  # Weights a round, as a share of the first look. q learns from the first rounds, and the very
-  # first are not counted.
+  # Weights a round, as a share of the first look. The first rounds are not counted, and q
+  # learns from these and some more.
   # Later rounds grow with the weights so far. Parts get up to so many draws a target together.
   # Beside a whole likelihood, its parts and quiet stretches are audited on a share of the draws.
-  round: {share: 0.04, least: 400, growth: 0.3, most: 40000, learning: 5, uncounted: 2, together: 8,
+  round: {share: 0.04, least: 400, growth: 0.3, most: 40000, uncounted: 2, learning: 3, together: 8,
           with_rows: 0.125}
-  # q's waits end at so many times the longest in the data. If more than this mass lies beyond 5
-  # times the longest, they go on for so many powers of e, where the likelihood is a closed form.
-  tail: {longest: 30, heavy: 0.003, further: [1, 2, 4, 6, 9, 13, 18, 24, 32, 42]}
+  # q's waits end at so many times the longest in the data. While more than this mass lies in their
+  # last two powers of e, they go further by stages, each with bins that end so many powers of e
+  # later. A likelihood that is no closed form gets the first stages alone.
+  tail:
+    longest: 30
+    heavy: 0.003
+    further: [[1, 2, 3], [1, 3], [1, 3, 5], [3, 6, 8], [4, 8, 10], [4, 8, 11, 13]]
+    if_inexact: 2
   # In one call of log_prob, every fourth event is a draw.
   stride: 4
   # A noisy score is averaged over repeated calls, until this variance is left or at most so often.
@@ -53,5 +58,6 @@ blindness:
   alone: 0.0625
   # A noisy score gets sign tests, on this many targets a round while the p-value is under the limit.
   noisy: {targets: 48, rounds: 16, suspicious: 0.02}
-  # A sampler's contexts, and its most draws for each.
-  draws: {contexts: 64, each: 64, each_if_slow: 4}
+  # A sampler's contexts, and its most draws for each. A slow one gets a few contexts first, and
+  # all of them if their p-value is suspicious.
+  draws: {contexts: 64, each: 64, each_if_slow: 4, first_if_slow: 16, suspicious: 0.1}

@@ -16,22 +16,33 @@ from stppcheck.spec.contract import SIGNATURES, Contexts, Floats, Ints
 def audit_draws(law: Law, targets: Targets, n: int, alpha: float, rng: Generator) -> Blindness:
     """With one rng, another future must give the same draws; another batch, the same law."""
     sizes = RULES["draws"]
-    is_slow = law.preset.expensive or attribute(law.preset.adapter, "slow_sampler", False)
+    is_slow = law.preset.expensive or bool(attribute(law.preset.adapter, "slow_sampler", False))
     affordable = max(RULES["targets"]["events"] // targets.lengths.max(), RULES["targets"]["least"])
     count = int(min(sizes["contexts"], affordable))
-    # Neighbours, as `evaluate` asks: each one's history ends in the target of the one before.
-    ends = np.append(spread(len(targets), count // 2), targets.contexts.last.argmax())
-    chosen = np.union1d(ends, (ends - 1).clip(0))
+    looks = [_neighbours(targets, each) for each in (sizes["first_if_slow"],) * is_slow + (count,)]
+    n = min(n, sizes["each_if_slow" if is_slow else "each"])
     methods = [name for name, each in SIGNATURES.items() if each.draws and law.has(name)]
+    checked = len(looks[0])
     for method in methods:
-        sampler = _Sampler(
-            law, method, targets, chosen, min(n, sizes["each_if_slow" if is_slow else "each"])
-        )
-        if seen := sampler.with_another_future(rng):
-            return Blindness(len(chosen), None, seen, FUTURE)
-        if seen := sampler.in_another_batch(alpha / len(methods), rng):
+        if seen := _Sampler(law, method, targets, looks[0], n).with_another_future(rng):
+            return Blindness(checked, None, seen, FUTURE)
+        for chosen in looks:
+            p = _Sampler(law, method, targets, chosen, n).in_another_batch(rng)
+            if p > sizes["suspicious"]:
+                break
+        if p < alpha / len(methods):
+            seen = (
+                f"the draws of {method} lie at another distance from their targets without the "
+                f"future and the batch (p = {p:.1g})"
+            )
             return Blindness(len(chosen), None, seen, f"{FUTURE} or batch")
-    return Blindness(len(chosen))
+    return Blindness(checked)
+
+
+def _neighbours(targets: Targets, count: int) -> Ints:
+    """In pairs, as `evaluate` asks: each one's history ends in the target of the one before."""
+    ends = np.append(spread(len(targets), count // 2), targets.contexts.last.argmax())
+    return np.union1d(ends, (ends - 1).clip(0))
 
 
 @dataclass(frozen=True)
@@ -71,8 +82,8 @@ class _Sampler:
         where = targets.describe(self.chosen[np.argmax(moved.any(axis=(1, 2)))])
         return f"with one rng, {self.method} draws {where} differently if the future is changed"
 
-    def in_another_batch(self, alpha: float, rng: Generator) -> str | None:
-        """A sign test on each column's median distance from the target."""
+    def in_another_batch(self, rng: Generator) -> float:
+        """The p-value of sign tests on each column's median distance from the target."""
         contexts, order = self.targets.contexts.take(self.chosen), rng.permutation(len(self.chosen))
         waits, points = contexts.targets()
         observed = np.column_stack([points, np.log(waits)])[:, None]
@@ -82,13 +93,7 @@ class _Sampler:
             np.median(np.nan_to_num(np.abs(each - observed), nan=np.inf), axis=1)
             for each in (together, apart)
         )
-        p = min(sign_test(np.sign(each)) for each in gap(near, far).T)
-        if p * near.shape[1] >= alpha:
-            return None
-        return (
-            f"the draws of {self.method} lie at another distance from their targets without the "
-            f"future and the batch (p = {p:.1g})"
-        )
+        return near.shape[1] * min(sign_test(np.sign(each)) for each in gap(near, far).T)
 
     def _draw(self, contexts: Contexts, rows: Ints, rng: Generator) -> Floats:
         """(R, n, W + 1): the point and the log wait, and 0 for what the method does not draw."""

@@ -48,7 +48,7 @@ def audit_mass(
     )
     least = min(_ROUND["least"], max(budgets["undecided"], 16))
     size, repeats = max(_ROUND["share"] * budgets["first_look"], least), 2
-    at_the_ends = 0.0
+    at_the_ends, uncounted = 0.0, _ROUND["uncounted"]
     for number in count():
         drawn = rounds.draw(int(np.clip(_ROUND["growth"] * ledger.count, size, _ROUND["most"])))
         given = targets.waits[drawn.chosen] if weights.by_parts(law) else drawn.waits
@@ -62,11 +62,11 @@ def audit_mass(
             budgets = _budgets(law, targets, work, repeats)
         lessons = _lessons(log_weights, log_q)
         of_waits = lessons.get("time", np.zeros(len(drawn.waits)))
-        if number < _ROUND["learning"]:
+        if number < uncounted + _ROUND["learning"]:
             proposal.learn(drawn.waits, *query, lessons)
-        if number < _ROUND["uncounted"]:
-            if law.has("closed_form"):
-                proposal.reach_further(drawn.waits, of_waits)
+        if number < uncounted:
+            if proposal.reach_further(drawn.waits, of_waits):
+                uncounted = number + 1 + _ROUND["uncounted"]
             continue
         at_the_ends += len(of_waits) * proposal.at_the_ends(drawn.waits, of_waits)
         ledger.add(drawn.chosen, log_weights)
@@ -148,9 +148,10 @@ def _of_parts(law: Law, targets: Targets, drawn: Round, of_total: Floats, log_q:
         name: _tamed(name, np.array([each[name] for each in calls]) - log_q[name], drawn)
         for name in calls[0]
     }
-    if rest != "time":
-        # It holds the error of the model's compensator, and no longer wait is ever scored.
-        found[rest][:, drawn.waits > targets.waits.max()] = 0.0
+    # The remainder holds whatever the parts and the whole differ by, such as the error of the
+    # model's compensator. No longer wait is ever scored, so there it counts as a right one would.
+    late = drawn.waits > targets.waits.max()
+    found[rest][:, late] = of_total[:, late] if rest == "time" else 0.0
     return found
 
 

@@ -55,14 +55,16 @@ class Histogram:
         self.counts += np.bincount(cell, weights, self.counts.size).reshape(self.counts.shape)
 
     def extend(self, steps: Floats) -> None:
-        """More bins, which end so far above the last edge. Each has a chance of about 1%."""
+        """More bins, which end so far above the last edge. Each has a chance of about 3%."""
         self.edges = np.append(self.edges, self.edges[-1] + steps)
-        more = np.outer(self.counts.sum(axis=1), np.full(len(steps), 0.01))
+        more = np.outer(self.counts.sum(axis=1), np.full(len(steps), 0.03))
         self.counts = np.hstack([self.counts, more])
 
     @property
     def _chances(self) -> Floats:
-        return np.asarray(self.counts / self.counts.sum(axis=1, keepdims=True))
+        """A bin that a class has not drawn yet may hold much of its mass, so none dies out."""
+        own = self.counts / self.counts.sum(axis=1, keepdims=True)
+        return np.asarray(0.93 * own + 0.06 * own.mean(axis=0) + 0.01 / own.shape[1])
 
     def _bin(self, values: Floats) -> Ints:
         return np.searchsorted(self.edges[1:-1], values, side="right")
@@ -78,6 +80,7 @@ class Proposal:
         nearby = np.convolve(np.pad(log_waits, (3, 0), mode="edge"), [2, 1, 1, 1], "valid")
         self.pace = np.searchsorted(np.quantile(nearby, np.arange(1, _PACES) / _PACES), nearby)
         self.waits = Histogram.of(_log_wait_edges(law, targets), self.pace, log_waits)
+        self._further = TAIL["further"][: None if law.has("closed_form") else TAIL["if_inexact"]]
         self.marks: dict[int, tuple[Histogram, Ints]] = {}
         for column, mark in enumerate(law.space.marks, law.space.dimensions):
             before = targets.points[targets.index - 1, column].astype(np.int64)
@@ -90,11 +93,16 @@ class Proposal:
     def draw_waits(self, chosen: Ints, rng: Generator) -> Floats:
         return np.exp(self.waits.draw(self.pace[chosen], rng))
 
-    def reach_further(self, waits: Floats, weights: Floats) -> None:
-        """Follows a heavy tail, once. Other models are spared waits of such a length."""
-        beyond = np.mean(weights * (waits > 5 * self.targets.waits.max()))
-        if beyond > TAIL["heavy"] and self.waits.edges[-1] < np.log(2 * self.targets.reach):
-            self.waits.extend(np.array(TAIL["further"]))
+    def reach_further(self, waits: Floats, weights: Floats) -> bool:
+        """Adds longer waits if the longest so far hold some of the mass; says whether it did.
+
+        So a model is asked only about waits that its own law leads up to.
+        """
+        is_heavy = np.mean(weights * (np.log(waits) > self.waits.edges[-1] - 2)) > TAIL["heavy"]
+        if not (is_heavy and self._further):
+            return False
+        self.waits.extend(np.array(self._further.pop(0)))
+        return True
 
     def at_the_ends(self, waits: Floats, weights: Floats) -> float:
         """The mass within a factor of e² of q's shortest or longest wait."""

@@ -1,5 +1,7 @@
 """Scores that flatter without an excess of mass where the data lies, and their honest twins."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -103,3 +105,46 @@ def test_mass_below_the_clock_is_error_and_not_bias():
     audit = summary(Renewal(law), TIMES)["audit"]
     assert audit["nll_bias"] == 0
     assert audit["nll_bias_error"] > law.cdf(1e-15)
+
+
+@pytest.mark.parametrize("bonus", [0.0, 0.1])
+def test_waits_far_shorter_than_the_models_leave_the_audit_sharp(bonus):
+    model = Renewal(stats.expon(scale=1000), bonus)
+    model.nll_kind = "numerical_quadrature"
+    assert model.law.sf(30 * 10) > 0.7
+    found = summary(model, TIMES)
+    assert (found["void"] is not None) == bool(bonus)
+    assert found["audit"]["nll_bias"] == pytest.approx(-bonus, abs=0.03)
+    assert found["audit"]["nll_bias_error"] < 0.03
+
+
+def test_a_floor_far_beyond_the_laws_own_tail_is_not_counted():
+    law = stats.expon(scale=100)
+    floored = SimpleNamespace(logpdf=lambda waits: np.log(law.pdf(waits) + 1e-12))
+    found = summary(Renewal(floored), TIMES)
+    assert found["void"] is None
+    assert abs(found["audit"]["nll_bias"]) < 0.02
+
+
+class Floored:
+    """Two types. The second dies out after the data's waits; the likelihood adds 1e-7 to both."""
+
+    dimensions, marks, nll_kind = 0, {"type": 2}, "numerical_quadrature"
+
+    def rate(self, waits, types):
+        return np.where((types == 1) & (waits > 20), 1e-13, 0.01)
+
+    def intensity_grid(self, contexts, tau, points):
+        return self.rate(tau[:, None], points[..., 0])
+
+    def log_prob(self, sequences):
+        waits = [np.diff(each.times, prepend=0) for each in sequences]
+        return [
+            np.log(self.rate(tau, each.marks["type"]) + 1e-7) - 0.01 * (tau + tau.clip(max=20))
+            for tau, each in zip(waits, sequences, strict=True)
+        ]
+
+
+def test_a_remainder_is_not_judged_at_waits_that_are_never_scored():
+    data = [each | {"marks": {"type": np.arange(60) % 2}} for each in TIMES]
+    assert summary(Floored(), data)["void"] is None
