@@ -69,14 +69,17 @@ class Network:
         per_pair = {"AttNHP": 4 * nodes, "ANHN": self.width * nodes}.get(self.name, 4)
         return int(events * nodes * self.width + (self.name in ATTENTION) * events**2 * per_pair)
 
+    def refuse_if_too_long(self, sequence: EventSequence) -> None:
+        if self.cells(len(sequence)) > MOST_CELLS:
+            raise InputError(
+                f"{sequence.source.name or 'a sequence'} has {len(sequence):,} events, for which "
+                f"EasyTPP's {self.name} needs arrays of over 1 GiB. Cut it into shorter sequences."
+            )
+
     def batch(self, sequences: Sequence[EventSequence]) -> dict[str, Tensor]:
         """What the library's tokenizer makes of the sequences, padded on the right."""
         longest = max(sequences, key=len)
-        if self.cells(len(longest)) > MOST_CELLS:
-            raise InputError(
-                f"{longest.source.name or 'a sequence'} has {len(longest):,} events, for which "
-                f"EasyTPP's {self.name} needs arrays of over 1 GiB. Cut it into shorter sequences."
-            )
+        self.refuse_if_too_long(longest)
         # NHP and ODETPP cannot take a batch of one column.
         shape, pad = (len(sequences), max(len(longest), 2)), self.model.pad_token_id
         times, types = np.full(shape, float(pad)), np.full(shape, pad)

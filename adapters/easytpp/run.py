@@ -10,7 +10,7 @@ from __future__ import annotations
 import json
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
@@ -20,6 +20,8 @@ from typing import Any
 import numpy as np
 import torch
 import yaml
+from easy_tpp.config_factory import DataSpecConfig
+from easy_tpp.preprocess import EventTokenizer, TPPDataset, get_data_loader
 
 from stppcheck.adapters.easytpp.model import CLOSED_FORM, EasyTPP
 from stppcheck.adapters.easytpp.network import (
@@ -31,7 +33,6 @@ from stppcheck.adapters.easytpp.network import (
 )
 from stppcheck.adapters.easytpp.splits import read_split
 from stppcheck.adapters.libraries.typed import clustered_examples
-from stppcheck.reference_impl.batches import blocks
 from stppcheck.spec.contract import EventSequence
 from stppcheck.spec.errors import InputError
 
@@ -61,6 +62,9 @@ class Run(EasyTPP):
         if saved.doubt:
             warnings.warn(f"{folder} is loaded unconfirmed: {saved.doubt}.", stacklevel=1)
             self.name = f"easytpp:{folder.resolve().name} (unconfirmed)"
+        for reason in saved.differences():
+            said = f"{folder}: the runner's scores differ from the kit's, because {reason}."
+            warnings.warn(said, stacklevel=1)
         self.recipe = saved.recipe()
         self.marks = {"type": network.types} if network.types > 1 else {}
         untied = [each for each in saved.validation if (np.diff(each.times) > 0).all()]
@@ -91,6 +95,7 @@ class _Saved:
             )
         self.config = yaml.safe_load(self.path.read_text(encoding="utf-8"))
         self.settings: dict[str, Any] = self.config["model_config"]
+        self.specs: dict[str, Any] = self.config["data_config"]["data_specs"]
         self.model = self.settings["model_id"]
         if self.model not in MODELS:
             raise InputError(f"{self.path}: {self.model!r} is none of {', '.join(MODELS)}")
@@ -120,7 +125,7 @@ class _Saved:
             networks = [self._loaded(each, scale) for each in choices]
             found = np.array([self._score(each) for each in networks])
             errors = (np.abs(found[:, None] - logged) / (1 + np.abs(logged))).min(axis=1)
-            best = int(np.argmin(errors))
+            best = int(np.argmin(np.nan_to_num(errors, nan=np.inf)))
             close = np.flatnonzero(errors <= 10 * errors[best] + 1e-7)
             if not errors[best] <= SAME_SCORE:
                 why = f"its validation score is {found[best]:.6f} here, {logged[0]:.6f} in its log"
@@ -128,6 +133,8 @@ class _Saved:
                 why = "several numbers of heads give the validation score in its log"
             else:
                 self.settings |= choices[best]
+                if not all(map(_has_its_waits, self.validation)):
+                    self.doubt = "its time_since_last_event is not the step in time_since_start"
                 return networks[best]
         elif omitted == ["use_mc_samples"] and not (self.validation and logged):
             # This changes the rule of integration, which is audited, and not the intensity.
@@ -170,11 +177,10 @@ class _Saved:
         return [dict(zip(omitted, each, strict=True)) for each in combinations]
 
     def _time_scale(self) -> float:
-        specs = self.config["data_config"]["data_specs"]
-        if not specs.get("rescale_time"):
+        if not self.specs.get("rescale_time"):
             return 1.0
         logged = re.findall(r"Using time scale (\S+) to", self.log)
-        if not (scale := float(specs.get("time_scale") or [*logged, 0][0])) > 0:
+        if not (scale := float(self.specs.get("time_scale") or [*logged, 0][0])) > 0:
             raise InputError(
                 f"{self.path} has rescale_time, and neither it nor the log gives the scale. "
                 "Set time_scale under data_specs to the mean wait of the training data."
@@ -189,14 +195,32 @@ class _Saved:
         return replace(network, first_wait_is_time=from_zero)
 
     def _score(self, network: Network) -> float:
-        """The runner's mean validation score. ANHN's depends on the batches, so they are kept."""
+        """The runner's mean validation score, in its own batches, padded and cut in its own way."""
         data = self.validation
-        size = network.cells(max(map(len, data)))
-        limit = min(self.config["trainer_config"]["batch_size"] * size, MOST_CELLS // 4)
-        losses = [
-            network.loss(network.batch(data[each])) for each in blocks(len(data), size, limit)
-        ]
-        return -sum(map(float, losses)) / sum(len(each) - 1 for each in data)
+        columns = {
+            "time_seqs": [(each.times / network.time_scale).tolist() for each in data],
+            "time_delta_seqs": [(x.marks["wait"] / network.time_scale).tolist() for x in data],
+            "type_seqs": [each.marks["type"].tolist() for each in data],
+        }
+        network.refuse_if_too_long(longest := max(data, key=len))
+        most = MOST_CELLS // network.cells(len(longest)) // 4
+        batches = get_data_loader(
+            TPPDataset(columns),
+            "torch",
+            EventTokenizer(DataSpecConfig(**self.specs)),
+            batch_size=int(np.clip(most, 1, self.config["trainer_config"]["batch_size"])),
+            generator=torch.Generator(),
+        )
+        with network.gradients():
+            losses, counts = zip(*(network.model.loglike_loss(**x) for x in batches), strict=True)
+        return -sum(each.item() for each in losses) / int(sum(counts))
+
+    def differences(self) -> Iterator[str]:
+        """Why the runner's own scores of this model are not the kit's."""
+        if self.specs.get("padding_side") == "left":
+            yield "it pads on the left, where its mask lets padding count as events"
+        if self.specs.get("truncation_strategy") and self.specs.get("max_len"):
+            yield f"it cuts each sequence to {self.specs['max_len']} events"
 
     def _split(self, key: str, split: str) -> list[EventSequence]:
         """Empty if unreadable. Its path starts where training ran: above the run, or here."""
@@ -205,3 +229,9 @@ class _Saved:
                 if (path := start / self.config["data_config"][key]).is_file():
                     return read_split(path, split)
         return []
+
+
+def _has_its_waits(sequence: EventSequence) -> bool:
+    """The runner reads waits from a column of their own, and the kit takes them from the times."""
+    rounding = 1e-6 * np.abs(sequence.times).max()
+    return np.allclose(np.diff(sequence.times), sequence.marks["wait"][1:], 1e-3, rounding)

@@ -31,6 +31,12 @@ RUNS = {
     "AttNHP": ({"num_heads": 1}, {}),
     "IntensityFree": ({"model_specs": {"num_mix_components": 2}}, {"rescale_time": True}),
 }
+CUT = {"truncation_strategy": "longest_first", "truncation_side": "right", "max_len": 8}
+# Runs whose scores are not those of each sequence's own events, and what the kit says of them.
+OTHER_EVENTS = {
+    "SAHP": ({"num_heads": 4}, {"padding_side": "left"}, "pads on the left"),
+    "NHP": ({}, CUT | {"padding_strategy": "max_length"}, "cuts each sequence to 8 events"),
+}
 
 
 def columns(sequence):
@@ -48,7 +54,7 @@ def trained(tmp_path_factory):
 
     @cache
     def train(model):
-        folder, (settings, specs) = tmp_path_factory.mktemp(model), RUNS[model]
+        folder, (settings, specs, *_) = tmp_path_factory.mktemp(model), (RUNS | OTHER_EVENTS)[model]
         for split, sequences in SPLITS.items():
             events = [
                 [dict(zip(each, event, strict=True)) for event in zip(*each.values(), strict=True)]
@@ -117,6 +123,24 @@ def test_evaluate_gives_the_runners_test_score(trained):
     folder, score = trained("THP")
     result = stppcheck.evaluate(f"easytpp:{folder / 'runs'}", SPLITS["test"], sections="nll")
     assert result.summary["nll"]["nll_defined_mean"] == pytest.approx(-score, abs=1e-5)
+
+
+@pytest.mark.parametrize("model", OTHER_EVENTS)
+def test_padding_and_truncation_do_not_hide_the_settings(trained, model):
+    settings, _, said = OTHER_EVENTS[model]
+    with pytest.warns(UserWarning, match=said) as warned:
+        adapter = open_adapter(f"easytpp:{trained(model)[0] / 'runs'}")
+    assert not [each for each in warned if "unconfirmed" in str(each.message)]
+    assert getattr(adapter.network.model, "n_head", None) == settings.get("num_heads")
+
+
+def test_waits_that_are_not_the_steps_of_the_times_leave_a_run_unconfirmed(copied):
+    project, run, _ = copied("RMTPP")
+    data = pickle.loads((project / "dev.pkl").read_bytes())
+    data["dev"][0][-1]["time_since_start"] += 1  # RMTPP reads no time at a sequence's last event.
+    (project / "dev.pkl").write_bytes(pickle.dumps(data))
+    with pytest.warns(UserWarning, match="not the step in time_since_start"):
+        score_of(run)
 
 
 def test_settings_are_recovered_from_json_data(copied):
