@@ -10,6 +10,7 @@ from numpy.random import Generator
 from stppcheck.adapters.libraries.typed import Typed, types_of
 from stppcheck.adapters.presets.events import Watched
 from stppcheck.adapters.presets.multivariate_fit import estimate
+from stppcheck.adapters.presets.uniform import MAX_LISTED
 from stppcheck.spec.contract import EventSequence
 from stppcheck.spec.errors import InputError
 
@@ -19,6 +20,13 @@ class ExponentialHawkes(Typed):
 
     # Each draw is a simulation of its own.
     slow_sampler = True
+
+    @property
+    def parameters(self) -> dict[str, float]:
+        found = {f"baseline {k}": float(each) for k, each in enumerate(self.baselines)}
+        listed = np.ndenumerate(self.branching) if self.types <= MAX_LISTED else ()
+        found |= {f"branching {parent} to {k}": float(each) for (parent, k), each in listed}
+        return found | {"decay": self.decay}
 
     def fit(self, train: Sequence[EventSequence], rng: Generator) -> None:
         data = Watched.of(train, 0, ())
