@@ -4,7 +4,7 @@ from stppcheck.adapters.seahorse.attention import AttentiveFlow
 from stppcheck.adapters.seahorse.factorised import Factorised, GaussianHawkes
 from stppcheck.adapters.seahorse.generative import Generative, native_preset
 from stppcheck.adapters.seahorse.kernels import Dnsk, Nsmpp
-from stppcheck.adapters.seahorse.neural import Neural, NeuralFlow, Njsde
+from stppcheck.adapters.seahorse.neural import Neural, NeuralFlow, Njsde, RadialFlow
 from stppcheck.adapters.seahorse.run import SavedRun
 from stppcheck.adapters.seahorse.statistical import Hawkes, Poisson
 from stppcheck.adapters.seahorse.trained import Trained, Unknown
@@ -44,6 +44,8 @@ def _family(events: object) -> type[Trained]:
             return NeuralFlow
         case ["NeuralSTPPEventModel", "NeuralAttnCNFSpatial"]:
             return AttentiveFlow
+        case ["NeuralSTPPEventModel", "JumpCNFSpatial"]:
+            return RadialFlow
         case ["NeuralSTPPEventModel", _]:
             return Neural
         case ["StaticGaussianHawkesEventModel" | "GaussianPoissonEventModel"]:

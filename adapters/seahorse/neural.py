@@ -93,6 +93,23 @@ class FlowEvent(Dynamics):
         return np.asarray(flows.spatial_logpdf(self.sequences, *query))
 
 
+@dataclass(frozen=True)
+class RadialEvent(FlowEvent):
+    """Each past event, the first one first, moves the place by radial flows towards N(0, I)."""
+
+    def log_density(self, tau: Floats, points: Floats) -> Floats:
+        row, last = (each.repeat(points.shape[1]) for each in (self.row, self.last))
+        hidden = self.run.tensor(self.hidden_at(tau[:, None])[:, 0].repeat(points.shape[1], 0))
+        places, log_det = self.run.tensor(points.reshape(-1, 2)), np.zeros(len(row))
+        for j in range(last.max() + 1):
+            past, known = np.flatnonzero(last >= j), self.sequences.cache
+            event = known["t_raw"][row[past], j, None], known["s_norm"][row[past], j]
+            places[past], change = self._decoder.jump_flow(places[past], *event, hidden[past])
+            log_det[past] += array(change)
+        log_base = -(array(places) ** 2).sum(axis=1) / 2 - np.log(2 * np.pi)
+        return np.reshape(log_base + log_det, points.shape[:2])
+
+
 @dataclass(slots=True)
 class _Encoded:
     """The hidden states around an event, and the events that have been seen to follow it."""
@@ -187,6 +204,10 @@ class NeuralFlow(Neural):
         latest = _latest(self.encode(contexts.sequences), contexts)
         sequences = self.prepared(contexts.sequences)
         return self.flow(self.run, *latest, sequences, contexts.row, contexts.last)
+
+
+class RadialFlow(NeuralFlow):
+    flow = RadialEvent
 
 
 def _follow(path: list[_Encoded], events: list[tuple[float, ...]]) -> bool:

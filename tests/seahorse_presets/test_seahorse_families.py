@@ -18,7 +18,7 @@ FAMILIES = [
     *("deep_stpp", "auto_stpp", "nsmpp", "njsde", "static_hawkes"),
     *("seasonal_poisson", "hawkes_exp_gaussian"),
 ]
-FLOW = "neural_jumpcnf"
+FLOW, RADIAL = "neural_jumpcnf", "neural_stpp_jump_sc"
 
 
 def short(preset, extra=(6, 3)):
@@ -48,7 +48,7 @@ def test_log_prob_is_what_seahorse_reports_in_raw_units(fitted, run_of, name):
     )
 
 
-@pytest.mark.parametrize("name", [*FAMILIES, FLOW])
+@pytest.mark.parametrize("name", [*FAMILIES, FLOW, RADIAL])
 def test_the_formulas_give_the_models_own_likelihood(fitted, name):
     preset = fitted(name)
     sequences = short(preset)
@@ -61,7 +61,7 @@ def test_the_formulas_give_the_models_own_likelihood(fitted, name):
     )
     scores = np.concatenate([each[preset.min_history :] for each in preset.log_prob(sequences)])
     np.testing.assert_allclose(assembled[:, 0], scores, atol=3e-3)
-    if name not in ("njsde", FLOW):
+    if name not in ("njsde", FLOW, RADIAL):
         whole, cut = preset.total_log_prob([sequences[0], sequences[0][:-1]])
         assert whole - cut == pytest.approx(scores[5], abs=3e-3)
 
