@@ -13,6 +13,8 @@ subjects:
   - {name: "easytpp:IntensityFree", own: *own, ours: *ours}
   - {name: "easytpp:ANHN", own: likelihood}
   - {name: "easytpp:RMTPP+single", own: *own, ours: *ours}
+  - {name: "easytpp:THP+single", own: *own, ours: *ours}
+  - {name: "easytpp:ODETPP+single", own: *own, ours: *ours}
   - {name: "easytpp:WSMTHP+single", own: *own, ours: *ours}
   - {name: "easytpp:IntensityFree+single", own: *own, ours: *ours}
   - {name: tick, own: "likelihood, simulator", ours: the fit}
@@ -180,8 +182,8 @@ findings:
     text: |
       No event's log-intensity can fall below −15.9, however unlikely the model finds it. This
       matters after waits much longer than those of training, where a decaying intensity is far
-      smaller. The constant is also added to the integral, so the score is that of a valid
-      process, but not of the one whose intensity the library returns and samples. The suite finds
+      smaller. Except in FullyNN, the constant is also added to the integral, so the score is that
+      of a valid process, but not of the one whose intensity the library returns and samples. The suite finds
       it if the typical data has such a wait.
     code: |
       model = rmtpp(level=0, slope=-1)

@@ -35,12 +35,17 @@ subjects:
   - {name: "seahorse:rmtpp_gmm+predict_next", own: *predict_next, ours: *ours}
   - {name: "seahorse:thp_gmm+predict_next", own: *predict_next, ours: *ours}
   - {name: "seahorse:hawkes_exp_gaussian", own: *statistical, ours: *ours}
-  - {name: "seahorse:dnsk", own: "likelihood, intensity, compensator"}
+  - {name: "seahorse:dnsk", own: "likelihood, intensity, compensator", ours: ground intensity}
   - {name: "seahorse:nsmpp", own: *run_eval, ours: *ours}
   - {name: "seahorse:hawkes_omori_pareto", own: likelihood, ours: *ours}
   - {name: "seahorse:neural_jumpcnf", own: &neural_flow "likelihood, place density, `run_eval`'s sampler", ours: *in_time}
   - {name: "seahorse:neural_attncnf", own: *neural_flow, ours: *in_time}
-  - {name: "seahorse:neural_stpp_jump_sc", own: likelihood, ours: *in_time}
+  - name: seahorse:neural_stpp_jump_sc
+    own: likelihood
+    ours: *ours
+    note: >-
+      After 104 clustered events its flows squeeze the density into a width of 1e-12, which
+      float32 cannot hold, so its mass cannot be measured
   - {name: "seahorse:neural_stpp_attn_sc", own: likelihood, ours: *in_time}
   - {name: "seahorse:deep_stpp, gaps over 0.1", adapter: "seahorse:deep_stpp", clock: dead-time, own: *run_eval, ours: *ours}
   - {name: "seahorse:rmtpp_gmm, Unix seconds", adapter: "seahorse:rmtpp_gmm", clock: unix, own: *run_eval, ours: *ours}
@@ -130,6 +135,58 @@ findings:
           nll = model.next_event_nll({"times": [1.0], "locations": [[0.5, 0.5]]}, 1 + wait, [0.1, 0.1])
           exact = mu * wait - alpha / beta * np.expm1(-beta * wait) - np.log(mu)
           print(f"wait {wait}: NLL {nll:.4f}, closed form {exact:.4f}")
+
+  - id: random-trace
+    library: Seahorse
+    title: "`neural_stpp_attn_sc`'s exact NLL is a random estimate"
+    subjects: ["seahorse:neural_stpp_attn_sc"]
+    requirements:
+      - calls-are-repeatable
+      - future-is-ignored
+      - batch-is-irrelevant
+      - history-is-not-stale
+      - save-and-load-preserve-scores
+    own: "`eval_forward`"
+    changes: test NLL
+    effect: noise of 0.04 nats on each event
+    text: |
+      The flow's divergence is Hutchinson's estimate from one Gaussian vector, in evaluation too,
+      though the model declares its NLL exact. The estimate is unbiased, so the noise shrinks in a
+      mean over many events. Any two calls differ, which is also why the checks of the future, the
+      batch and reloading fail: they show no leak.
+    code: |
+      model, events = build("neural_stpp_attn_sc"), batch(TIMES[:30] / 4, PLACES[:30])
+      scores = torch.cat([model.eval_forward(**events)["nll_matrix"] for _ in range(8)])
+      print("declared:", model.event_model.capabilities.nll_kind)
+      print(f"over 8 calls, an event's NLL has a deviation of {scores.std(dim=0).mean():.2f}")
+
+  - id: negative-intensity
+    library: Seahorse
+    title: DNSK's intensity can be negative between the points at which it is checked
+    subjects: ["seahorse:dnsk"]
+    requirements: [densities-are-numbers]
+    own: "`eval_forward`"
+    changes: test NLL
+    effect: 0.15 nats too low, with weights set by hand
+    text: |
+      The kernel is signed. The model refuses clearly if the intensity is negative at an event or
+      on a grid of 8 × 8 × 8 points, which is what the suite met after a burst of events. Its
+      source says that this proves nothing between those points. A negative region there raises
+      no error, and lowers the compensator. Below, the kernel is −500 on a small disc around each
+      event, and the model beats the Poisson process that it otherwise is.
+    code: |
+      model = build("dnsk", decoder={"radius": 0.02, "temporal_rank": 1, "spatial_rank": 1})
+      kernel = model.event_model
+      for basis in kernel.psi, kernel.phi, kernel.u, kernel.v:
+          basis.nets[0][-1].weight.zero_()
+          basis.nets[0][-1].bias.fill_(1)
+      for height in 0, -500:
+          kernel.alpha.fill_(height)
+          print(f"kernel {height}: NLL {model.eval_forward(**batch(TIMES, PLACES))['nll']:.2f}")
+      try:
+          score(model, 20, 0.1, PLACES[19])
+      except ValueError as error:
+          print("an event on a disc:", error)
 
   - id: float32-clock
     library: Seahorse
@@ -250,7 +307,8 @@ findings:
     text: |
       Each component adds w / b times a difference of two exponentials, in float32, and the decay b
       is an unconstrained network output. The same weights in float64 show what is lost. The spec
-      allows a float32 model about 1e-4.
+      allows a float32 model about 1e-4, so `validate` can report `routes-disagree` for a few rows
+      of such a run. `evaluate` scores the compensator in float64.
     code: |
       model, events = build("deep_stpp"), batch(TIMES, PLACES)
       single = model.eval_forward(**events)["nll_matrix"]

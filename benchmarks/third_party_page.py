@@ -19,6 +19,8 @@ one in that reproduction, which is built to show the fault: on your data it may 
 
 ## Faults that change a published number
 
+These change a number of the kind that papers print. No paper's own figure has been recomputed.
+
 {changing}
 
 ## Other faults
@@ -31,7 +33,8 @@ Each model is a tiny one, fitted on its adapter's examples. A fault that is smal
 check your own trained model too. A subject *fails* where a reproduction confirms a failed MUST. It
 is *undecided* where the suite failed it, or could not tell, and nothing else has confirmed that.
 A sampler that is not named in a row was not checked. Seahorse's `predict_next` raises for DeepSTPP,
-AutoSTPP, NSMPP and the neural ODE presets.
+AutoSTPP, NSMPP and the neural ODE presets. EasyTPP's sampler is asked for 1,000 draws a call, and
+with `+single` for one, which is its default.
 
 {verdicts}
 
@@ -42,8 +45,8 @@ time on one core, and include the fit. `python benchmarks/third_party.py` runs t
 REPRODUCTIONS = """# Reproductions
 
 Each [finding](findings.md) in code that calls the library alone, followed by its output. Run a
-library's first block before its others. `python benchmarks/third_party.py --pages` runs them all
-and writes this page."""
+library's first block, which sets the seed, before each of its others.
+`python benchmarks/third_party.py --pages` runs them all and writes this page."""
 
 
 def findings_page(files, verdicts, spec):
@@ -74,6 +77,7 @@ def verdict_table(subjects, findings, verdicts):
     for each in subjects:
         if verdict := verdicts.get(each["name"]):
             outcome = judged(each["name"], verdict["unmet"], findings)
+            outcome = ". ".join(filter(None, [outcome, each.get("note")]))
             methods = each["own"], each.get("ours", "")
             groups[outcome, *methods].append((each["name"], verdict["seconds"]))
     rows = [
