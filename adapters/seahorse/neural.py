@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -84,13 +85,19 @@ class FlowEvent(Dynamics):
     last: Ints
 
     def log_density(self, tau: Floats, points: Floats) -> Floats:
-        from seahorse.evaluation.v1.families.neural import NeuralAdapter
+        from seahorse.evaluation.v1.families import neural, neural_flows
+        from torchdiffeq import odeint
+
+        def solve(*problem: Any, options: dict[str, Any], **settings: Any) -> Any:
+            """One step between two events mostly meets the tolerance, in half the evaluations."""
+            return odeint(*problem, options=options | {"first_step": 1.0}, **settings)
 
         # It is set to work in the model's units.
-        flows = NeuralAdapter(self.run, self.run.device)
+        flows = neural.NeuralAdapter(self.run, self.run.device)
         flows.loc_mean, flows.loc_std, flows.log_jac_s = 0.0, 1.0, 0.0
         query = self.row, self.last, self.now + tau, points
-        return np.asarray(flows.spatial_logpdf(self.sequences, *query))
+        with patch.object(neural_flows, "_odeint", lambda: solve):
+            return np.asarray(flows.spatial_logpdf(self.sequences, *query))
 
 
 @dataclass(frozen=True)

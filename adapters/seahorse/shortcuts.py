@@ -62,7 +62,7 @@ def inspect_layers_once(model: torch.nn.Module) -> None:
         return layer(state)
 
     for wrapper in model.modules():
-        if type(wrapper).__name__ == "DiffEqWrapper":
+        if type(wrapper).__name__.endswith("DiffEqWrapper"):
             layer = wrapper.get_submodule("module").forward
             timed = len(signature(layer).parameters) == 2
             wrapper.forward = layer if timed else partial(timeless, layer)

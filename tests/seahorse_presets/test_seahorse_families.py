@@ -114,13 +114,16 @@ def test_places_that_share_a_history_get_the_attentive_flows_own_density():
     for name, weights in decoder.odefunc.named_parameters():
         scale = 1.0 if "attn_gates" in name else 0.05
         weights += torch.tensor(rng.normal(scale=scale, size=weights.shape), dtype=torch.float32)
-    histories, tau = [adapter.examples[0][:n] for n in (4, 2)], np.array([0.5, 1.0])
-    places = rng.random((2, 50, 2))
-    density = adapter.spatial_log_density(Contexts.of(histories), tau, places)
-    scores = adapter.log_prob([histories[0].then(tau[0], places[0, k]) for k in (0, 30, 49)])
-    wait = Contexts.of(histories[:1]), tau[:1, None]
+    # Two histories of one sequence, whose places also share a group, and one of another.
+    events, tau = adapter.examples[0], np.array([0.5, 1.0, 0.2])
+    contexts = Contexts([events, events[1:]], np.array([0, 0, 1]), np.array([3, 1, 2]))
+    places, rows, columns = rng.random((3, 50, 2)), [0, 0, 1, 1, 2], [0, 49, 0, 49, 30]
+    density = adapter.spatial_log_density(contexts, tau, places)
+    chosen = zip(contexts.take(rows), tau[rows], places[rows, columns], strict=True)
+    scores = adapter.log_prob([history.then(wait, place) for history, wait, place in chosen])
+    wait = contexts, tau[:, None]
     timing = np.log(adapter.ground_intensity(*wait)) - adapter.cumulative_hazard(*wait)
-    expected = timing[0] + density[0, [0, 30, 49]]
+    expected = (timing + density)[rows, columns]
     np.testing.assert_allclose([each[-1] for each in scores], expected, atol=3e-4)
 
 
