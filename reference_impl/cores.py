@@ -5,10 +5,13 @@ from global streams, or rely on settings of its thread such as `torch.no_grad`.
 """
 
 import os
-from collections.abc import Callable, Iterable
+import threading
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import copy_context
-from typing import TypeVar
+from functools import cache
+from typing import Any, TypeVar
 
 Part = TypeVar("Part")
 Found = TypeVar("Found")
@@ -30,9 +33,24 @@ def on_cores(function: Callable[[Part], Found], parts: Iterable[Part]) -> list[F
     """`map`. The caller cuts the parts, so no number depends on how many cores there are."""
     parts = list(parts)
     workers = min(threads(), len(parts))
-    if workers < 2:
+    # Python starts no pool once the main thread has ended.
+    if workers < 2 or not threading.main_thread().is_alive():
         return list(map(function, parts))
     # A context holds NumPy's error state. No thread outlives the call, so a later fork is safe.
     context = copy_context()
     with ThreadPoolExecutor(workers) as pool:
         return list(pool.map(lambda part: context.copy().run(function, part), parts))
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """For thin matrices, on which BLAS threads only wait for each other."""
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        yield
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
