@@ -22,9 +22,9 @@ mass:
   # Beside a whole likelihood, its parts and quiet stretches are audited on a share of the draws.
   round: {share: 0.04, least: 400, growth: 0.3, most: 40000, uncounted: 2, learning: 3, together: 8,
           with_rows: 0.125}
-  # q's waits end at so many times the longest in the data. While more than this mass lies in their
-  # last two powers of e, they go further by stages, each with bins that end so many powers of e
-  # later. A likelihood that is no closed form gets the first stages alone.
+  # q's waits end at so many times the longest in the data. While more than this share of the mass
+  # found lies in their last two powers of e, they go further by stages, each with bins that end so
+  # many powers of e later. A likelihood that is no closed form gets the first stages alone.
   tail:
     longest: 30
     heavy: 0.003

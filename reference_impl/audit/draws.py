@@ -93,7 +93,8 @@ class _Sampler:
             np.median(np.nan_to_num(np.abs(each - observed), nan=np.inf), axis=1)
             for each in (together, apart)
         )
-        return near.shape[1] * min(sign_test(np.sign(each)) for each in gap(near, far).T)
+        tests = [sign_test(np.sign(each)) for each in gap(near, far).T]
+        return len(tests) * min(tests)
 
     def _draw(self, contexts: Contexts, rows: Ints, rng: Generator) -> Floats:
         """(R, n, W + 1): the point and the log wait, and 0 for what the method does not draw."""

@@ -1,9 +1,9 @@
 """The audit's law of the place: a mixture that can follow most models of this field.
 
 Its components are heavy-tailed kernels around recent events and around the observed target,
-Gaussians whose means are linear in the last place, the uniform law on the domain's box, and
-histograms of the data's places, from all times and from around the target's. All work in standard
-units. Their shares, and the Gaussians, are fitted by weighted EM.
+Gaussians whose means are linear in the last place, the uniform law on the domain's box, Cauchy laws
+along the axes, and histograms of the data's places, from all times and from around the target's.
+All work in standard units. Their shares, and the Gaussians, are fitted by weighted EM.
 """
 
 from itertools import product
@@ -15,6 +15,7 @@ from numpy.random import Generator
 from stppcheck.reference_impl.audit.targets import Targets
 from stppcheck.reference_impl.audit.trees import Trees
 from stppcheck.reference_impl.batches import blocks, spread
+from stppcheck.reference_impl.cores import one_blas_thread
 from stppcheck.spec.contract import Floats, Ints
 from stppcheck.spec.space import Space
 
@@ -24,7 +25,9 @@ _GROUPS = np.array([0, 1, 2, 3, 7, LAGS + 1])
 _SIZES = np.diff(_GROUPS)
 _WIDTHS = np.array([1e-3, 4e-3, 0.016, 0.06, 0.2, 0.6, 2.0])
 _KERNELS, _GAUSSIANS = len(_SIZES) * len(_WIDTHS), 10
-_BOX = _KERNELS + _GAUSSIANS
+_BOX, _CAUCHY, _TREES = (_KERNELS + _GAUSSIANS + k for k in range(3))
+# The Cauchy laws end this many times as far out as the data.
+_FARTHEST = 30
 _TREE_DEPTH, _RUN = 15, 256
 _REACHES = np.inf, 0.03, 0.005
 
@@ -33,6 +36,7 @@ class PlaceMixture:
     """`shares` (classes of the wait, components) are the kernels', the Gaussians', and the
     rest's."""
 
+    @one_blas_thread()
     def __init__(self, space: Space, targets: Targets, classes: int) -> None:
         self.d = d = space.dimensions
         places = targets.points[:, :d]
@@ -49,9 +53,13 @@ class PlaceMixture:
         # Student's law with this many degrees of freedom has the density (1 + r²)⁻³.
         self.freedom = 6 - d
         self.shares = np.tile(
-            [0.4 / _KERNELS] * _KERNELS + [0.03] * _GAUSSIANS + [0.06] + [0.04] * 2 * len(_REACHES),
+            [0.4 / _KERNELS] * _KERNELS + [0.03] * (_GAUSSIANS + 2) + [0.04] * 2 * len(_REACHES),
             (classes, 1),
         )
+        low, self.median, high = np.quantile(self.observed, [0.25, 0.5, 0.75], axis=0)
+        self.scale = np.where(high > low, (high - low) / 2, 1.0)
+        farthest = np.abs(self.observed - self.median).max(axis=0) / self.scale
+        self.angle = np.arctan(_FARTHEST * farthest.clip(1))
         size = 2 ** min((len(places) - 1).bit_length(), _TREE_DEPTH)
         everywhere = np.arange(size) * len(places) // size
         # Runs of events that overlap by half, of which each target has the one that it lies best
@@ -93,16 +101,20 @@ class PlaceMixture:
             means + np.einsum("nij,nj->ni", self.roots[k], noise),
         )
         z[component == _BOX] = rng.uniform(self.box[0], self.box[1], z[component == _BOX].shape)
-        for k, ((trees, tree), reach) in enumerate(product(self.trees, _REACHES), _BOX + 1):
+        angles = rng.uniform(-self.angle, self.angle, z[component == _CAUCHY].shape)
+        z[component == _CAUCHY] = self.median + self.scale * np.tan(angles)
+        for k, ((trees, tree), reach) in enumerate(product(self.trees, _REACHES), _TREES):
             z[component == k] = trees.draw(tree[chosen[component == k]], reach, rng)
         return lags, np.where(lags[:, None] > 0, steps * self.unit, self.centre + z * self.unit)
 
+    @one_blas_thread()
     def log_density(self, chosen: Ints, classes: Ints, points: Floats, recent: Floats) -> Floats:
         density = np.einsum(
             "nk,nk->n", self._components(chosen, points, recent), self.shares[classes]
         )
         return np.asarray(np.log(density) - np.log(self.unit).sum())
 
+    @one_blas_thread()
     def learn(
         self, chosen: Ints, classes: Ints, points: Floats, recent: Floats, weights: Floats
     ) -> None:
@@ -146,12 +158,15 @@ class PlaceMixture:
         values[:, _BOX] = ((z >= self.box[0]) & (z <= self.box[1])).all(axis=1) / np.ptp(
             self.box, axis=0
         ).prod()
+        x = (z - self.median) / self.scale
+        cauchy = (np.abs(x) <= np.tan(self.angle)) / (2 * self.angle * self.scale * (1 + x * x))
+        values[:, _CAUCHY] = cauchy.prod(axis=1)
         histograms = [
             each
             for trees, tree in self.trees
             for each in trees.densities(tree[chosen], z, _REACHES)
         ]
-        values[:, _BOX + 1 :] = np.transpose(histograms)
+        values[:, _TREES:] = np.transpose(histograms)
         return values
 
     def _gaussians(self, chosen: Ints, z: Floats) -> Floats:

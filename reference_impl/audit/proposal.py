@@ -94,20 +94,21 @@ class Proposal:
         return np.exp(self.waits.draw(self.pace[chosen], rng))
 
     def reach_further(self, waits: Floats, weights: Floats) -> bool:
-        """Adds longer waits if the longest so far hold some of the mass; says whether it did.
+        """Adds longer waits if the longest so far hold a share of the mass found, and says so.
 
         So a model is asked only about waits that its own law leads up to.
         """
-        is_heavy = np.mean(weights * (np.log(waits) > self.waits.edges[-1] - 2)) > TAIL["heavy"]
-        if not (is_heavy and self._further):
+        late = weights[np.log(waits) > self.waits.edges[-1] - 2].sum()
+        if late <= TAIL["heavy"] * weights.sum() or not self._further:
             return False
         self.waits.extend(np.array(self._further.pop(0)))
         return True
 
     def at_the_ends(self, waits: Floats, weights: Floats) -> float:
-        """The mass within a factor of e² of q's shortest or longest wait."""
+        """The share of the mass found within a factor of e² of q's shortest or longest wait."""
         low, high = self.waits.edges[[0, -1]]
-        return float(np.mean(weights * ((np.log(waits) < low + 2) | (np.log(waits) > high - 2))))
+        near = (np.log(waits) < low + 2) | (np.log(waits) > high - 2)
+        return float(weights[near].sum() / (weights.sum() or 1.0))
 
     def draw_points(self, chosen: Ints, waits: Floats, rng: Generator) -> tuple[Ints, Floats]:
         """Points (n, W), whose place is an offset from the event so many back, or for 0 itself."""

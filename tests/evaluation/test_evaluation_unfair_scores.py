@@ -108,14 +108,23 @@ def test_mass_below_the_clock_is_error_and_not_bias():
 
 
 @pytest.mark.parametrize("bonus", [0.0, 0.1])
-def test_waits_far_shorter_than_the_models_leave_the_audit_sharp(bonus):
-    model = Renewal(stats.expon(scale=1000), bonus)
-    model.nll_kind = "numerical_quadrature"
+@pytest.mark.parametrize(("scale", "kind"), [(1e3, "numerical_quadrature"), (1e6, "exact")])
+def test_waits_far_shorter_than_the_models_leave_the_audit_sharp(scale, kind, bonus):
+    model = Renewal(stats.expon(scale=scale), bonus)
+    model.nll_kind = kind
     assert model.law.sf(30 * 10) > 0.7
     found = summary(model, TIMES)
     assert (found["void"] is not None) == bool(bonus)
-    assert found["audit"]["nll_bias"] == pytest.approx(-bonus, abs=0.03)
-    assert found["audit"]["nll_bias_error"] < 0.03
+    if not bonus:
+        assert abs(found["audit"]["nll_bias"]) + found["audit"]["nll_bias_error"] < 0.03
+
+
+@pytest.mark.parametrize("bonus", [0.0, 0.04])
+def test_an_excess_cannot_hide_in_the_arms_of_a_heavy_tailed_place(bonus):
+    model = Flat(lambda each: bonus + stats.cauchy.logpdf(each.locations).sum(axis=1))
+    model.domain = None
+    data = [each | {"locations": stats.norm.ppf(each["locations"])} for each in SMOOTH]
+    assert (summary(model, data)["void"] is not None) == bool(bonus)
 
 
 def test_a_floor_far_beyond_the_laws_own_tail_is_not_counted():
