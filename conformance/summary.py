@@ -27,8 +27,12 @@ def overview(results: Sequence[Result], capabilities: Sequence[str]) -> list[str
     }
     wrap = partial(fill, width=100, subsequent_indent=" " * 15, break_on_hyphens=False)
     lines += [wrap(f"{label:<14} {', '.join(ids)}") for label, ids in folded.items() if ids]
+    return lines + time_taken(results)
+
+
+def time_taken(results: Sequence[Result]) -> list[str]:
     seconds = sum(each.seconds for each in results)
-    return lines + slow_methods([each.adapter_seconds for each in results], seconds)
+    return slow_methods([each.adapter_seconds for each in results], seconds)
 
 
 def table(results: Sequence[Result]) -> list[str]:

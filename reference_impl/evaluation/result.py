@@ -10,6 +10,7 @@ from stppcheck.reference_impl.evaluation.settings import Settings, reported
 from stppcheck.reference_impl.evaluation.summaries import Columns
 from stppcheck.reference_impl.files import write_json
 from stppcheck.reference_impl.own_files import SECTION_FILES
+from stppcheck.reference_impl.spent import slow_methods
 
 ARCHIVES = ("per_context", "per_target", "intensity_slice")
 DOCUMENTS = {
@@ -36,9 +37,17 @@ class Evaluation:
     manifest: dict[str, Any] = field(default_factory=dict)
     per_event: Columns = field(default_factory=dict)
 
+    @property
+    def slow_methods(self) -> list[str]:
+        """Lines that name the adapter's methods, if they took most of a long run."""
+        timings = self.summary["timings_sec"]
+        own = {x.partition(".")[2]: timings[x] for x in timings if x.startswith("adapter.")}
+        return slow_methods([own], timings["total"])
+
     def __repr__(self) -> str:
         sections = ", ".join(self.summary["sections"]["run"])
-        return f"<Evaluation of {self.summary['provenance']['preset']}: {sections}>"
+        title = f"<Evaluation of {self.summary['provenance']['preset']}: {sections}>"
+        return "\n".join([title, *self.slow_methods])
 
 
 def write_files(result: Evaluation, new: Path) -> None:

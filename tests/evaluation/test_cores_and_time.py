@@ -1,5 +1,7 @@
 """Several cores give the same numbers, and a slow method is named."""
 
+import subprocess
+import sys
 import threading
 from itertools import count
 
@@ -46,6 +48,13 @@ def test_the_numbers_do_not_depend_on_the_cores_and_the_adapter_keeps_its_thread
     one, three = (each.per_context for each in results)
     assert np.isfinite(one["smp_s_es_cond"]).sum() > 65536 / 600
     np.testing.assert_equal(one, three)
+
+
+def test_scores_can_be_taken_after_the_main_thread_has_ended(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    code = "import atexit, numpy, stppcheck; crps, x = stppcheck.crps_fair, numpy.ones((999, 999));"
+    code += "atexit.register(lambda: print(crps(x, 0 * x[0]).mean()))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "1.0"
 
 
 def test_parts_run_side_by_side_with_the_callers_error_state_and_leave_no_thread(monkeypatch):
@@ -98,7 +107,8 @@ def test_the_method_that_took_the_time_is_named(monkeypatch, tmp_path, ticks):
     words = "evaluate", "--adapter", f"{model}:Slow", "--test", test, "--out", tmp_path / "out"
     printed = CliRunner().invoke(main, [*map(str, words), "--sections", "nll"]).output
     assert "Written to" in printed
-    for text in printed, repr(stppcheck.check(f"{model}:Slow", effort="quick")):
+    result = stppcheck.evaluate(f"{model}:Slow", test, sections="nll")
+    for text in printed, repr(result), repr(stppcheck.check(f"{model}:Slow", effort="quick")):
         told = [line for line in text.splitlines() if line.startswith("The adapter took")]
         assert len(told) == bool(ticks)
         assert all("s: cumulative_hazard" in each and "ground" not in each for each in told)

@@ -35,7 +35,7 @@ def command(
     from stppcheck.api.certify import certify
     from stppcheck.conformance.certificate.run import Request
     from stppcheck.conformance.results import Result
-    from stppcheck.conformance.summary import table
+    from stppcheck.conformance.summary import table, time_taken
     from stppcheck.report.certificate import headline
 
     results: list[Result] = []
@@ -48,6 +48,8 @@ def command(
     record = certify(
         Request(adapter, data, train, seed, effort, device, reading), out, timeout, show
     )
+    for line in time_taken(results):
+        click.echo(line)
     for each in results:
         if each.outcome in ("fail", "error", "inconclusive"):
             click.echo(f"\n{each}")

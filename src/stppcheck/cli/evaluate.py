@@ -86,7 +86,6 @@ def _print(result: "Evaluation", out: Path) -> None:
     from rich.table import Column, Table
 
     from stppcheck.reference_impl.evaluation.headlines import headlines
-    from stppcheck.reference_impl.spent import slow_methods
 
     console = Console(markup=False, highlight=False, emoji=False)
     if not console.is_terminal:
@@ -108,10 +107,7 @@ def _print(result: "Evaluation", out: Path) -> None:
     for reason, names in reasons.items():
         listed = ", ".join(names if len(names) < 6 else [*names[:4], f"and {len(names) - 4} more"])
         console.print(f"Not computed: {listed} ({reason}).", soft_wrap=True)
-    timings = result.summary["timings_sec"]
-    own = {name.partition(".")[2]: timings[name] for name in timings if name.startswith("adapter.")}
-    slow = slow_methods([own], timings["total"])
-    for note in (*result.summary["notes"], *slow, f"Written to {out}"):
+    for note in (*result.summary["notes"], *result.slow_methods, f"Written to {out}"):
         console.print(note, soft_wrap=True)
 
 
