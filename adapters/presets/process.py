@@ -195,7 +195,8 @@ class Process(ABC, Generic[State]):
     def _tiles(self, state: State, columns: int) -> Iterator[tuple[State, slice, slice]]:
         for rows in blocks(len(state), self.width(state) * columns):
             part = state[rows]
-            for some in blocks(columns, self.width(part)):
+            # A power of two, so that a piece of a grid is a grid.
+            for some in blocks(columns, 1 << max(self.width(part).bit_length() - 1, 0)):
                 yield part, rows, some
 
     def _tabulate(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stppcheck.adapters.separable import FLOOR, gaussians_on_grid
+from stppcheck.adapters.separable import gaussians_on_grid
 from stppcheck.reference_impl.batches import blocks
 from stppcheck.spec.contract import Floats
 
@@ -39,8 +39,8 @@ def _at_points(peaks: Floats, means: Floats, scales: Floats, points: Floats) -> 
 
 
 def _log_sum_exp(terms: Floats) -> Floats:
-    """Over axis 1, overwriting the terms."""
+    """Over axis 1, overwriting the terms. Like the models, it takes exponentials in float32."""
     largest = terms.max(axis=1, keepdims=True)
     terms -= largest
-    np.exp(np.maximum(terms, FLOOR, out=terms), out=terms)
-    return np.asarray(np.log(terms.sum(axis=1)) + largest[:, 0])
+    shares = np.exp(np.maximum(terms, -80, out=terms), dtype=np.float32)
+    return np.asarray(np.log(shares.sum(axis=1), dtype=np.float64) + largest[:, 0])

@@ -58,10 +58,12 @@ class Units:
         return self.duration * self.area
 
     def native(self, locations: Floats) -> Floats:
-        return np.asarray((locations - self.origin) / self.extent)
+        # An axis at a time: NumPy is slow to broadcast along a last axis of two.
+        axes = [(locations[..., k] - self.origin[k]) / self.extent[k] for k in (0, 1)]
+        return np.stack(axes, axis=-1)
 
     def raw(self, locations: Floats) -> Floats:
-        return np.asarray(locations * self.extent + self.origin)
+        return np.stack([locations[..., k] * self.extent[k] + self.origin[k] for k in (0, 1)], -1)
 
     def box(self, low: Any, high: Any) -> Box:
         """The raw box with these native corners."""
@@ -154,7 +156,7 @@ class SavedRun:
         places = np.concatenate([each.locations for each in sequences])
         if self.units != Units():
             places = self.units.native(places.astype(np.float32).astype(np.float64))
-        locations[real] = places
+        locations[..., 0][real], locations[..., 1][real] = places.T
         tied = real[:, 1:] & (np.diff(times.astype(np.float32)) <= 0)
         for row in np.flatnonzero(tied.any(axis=1)):
             events = row, slice(lengths[row])
