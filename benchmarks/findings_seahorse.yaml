@@ -82,7 +82,13 @@ findings:
     library: Seahorse
     title: DeepSTPP's and AutoSTPP's compensators start at the shortest training gap
     subjects: ["seahorse:deep_stpp", "seahorse:deep_stpp, gaps over 0.1", "seahorse:auto_stpp"]
-    requirements: [compensator-starts-at-zero, compensator-integrates-intensity]
+    requirements:
+      - compensator-starts-at-zero
+      - compensator-integrates-intensity
+      - pit-is-uniform
+      - nll-is-unbiased
+      - waits-follow-the-density
+      - crps-exact-matches-sampled
     own: "`eval_forward`"
     changes: test NLL
     effect: 0.96 and 0.27 nats too low where no gap is under 0.1
@@ -192,7 +198,8 @@ findings:
     library: Seahorse
     title: Times that are not standardised first are cast to float32
     subjects: ["seahorse:rmtpp_gmm, Unix seconds"]
-    requirements: [clock-resolves-gaps]
+    requirements:
+      [clock-resolves-gaps, pit-is-uniform, nll-matches-intensity, intensity-is-ground-times-spatial]
     own: "`_strict_float32_times`, `eval_forward`"
     changes: every score, on Unix seconds
     effect: 88 nats too high at one event a second

@@ -40,7 +40,7 @@
   tolerance: compensator
   parameters: {sequences: 8, events: 12, draws: 128}
   needs: [[cumulative_hazard, ground_method]]
-  rests_on: [compensator-integrates-intensity]
+  rests_on: [clock-resolves-gaps, compensator-integrates-intensity]
   since: "1.1"
 
 - id: defective-is-declared

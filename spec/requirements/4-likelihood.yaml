@@ -20,7 +20,7 @@
   check: test_log_prob_is_log_intensity_minus_compensator
   tolerance: routes
   needs: [[event_likelihood, wait_method, point_method]]
-  rests_on: [calls-are-repeatable, batch-is-irrelevant]
+  rests_on: [clock-resolves-gaps, calls-are-repeatable, batch-is-irrelevant]
   since: "1.1"
 
 - id: nll-matches-prefix-differences
@@ -54,7 +54,7 @@
   check: test_joint_intensity_is_ground_times_spatial
   tolerance: routes
   needs: [[intensity_grid, ground_intensity, factors], [intensity_grid, cumulative_hazard, factors]]
-  rests_on: [calls-are-repeatable, batch-is-irrelevant]
+  rests_on: [clock-resolves-gaps, calls-are-repeatable, batch-is-irrelevant]
   since: "1.1"
 
 - id: window-matches-events
