@@ -78,6 +78,7 @@ class Nsmpp(Formulas, OwnIntensity):
     nll_kind = "numerical_quadrature"
     expensive = True
     samplers = ("run_eval",)
+    spatial_sampler = "fine_grid"
     breadth = NODES**2
 
     def __init__(self, run: SavedRun) -> None:

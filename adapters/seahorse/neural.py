@@ -132,6 +132,7 @@ class Neural(Formulas):
 
     nll_kind = "exact_ode"
     expensive = True
+    spatial_sampler = "none"
     breadth = 32
     event = Dynamics
     # Its loss is the sum of the very terms that `log_prob` gives, and so is no second route.
@@ -197,6 +198,7 @@ class Neural(Formulas):
 
 class Njsde(Neural):
     event = NjsdeEvent
+    spatial_sampler = "exact_gmm"
     gaussian = True
     samplers = ("run_eval",)
 
@@ -215,6 +217,7 @@ class NeuralFlow(Neural):
 
 class RadialFlow(NeuralFlow):
     flow = RadialEvent
+    spatial_sampler = "none"
 
 
 def _follow(path: list[_Encoded], events: list[tuple[float, ...]]) -> bool:

@@ -211,6 +211,7 @@ class Deep(Windowed):
 class Auto(Windowed):
     event = AutoEvent
     expensive = True
+    spatial_sampler = "fine_grid"
 
     def __init__(self, run: SavedRun) -> None:
         super().__init__(run)

@@ -175,3 +175,11 @@ def test_evaluate_says_that_it_derives_its_draws_and_keeps_the_clamp(dead_time):
     expected = crps_fair_censored(theirs, contexts.targets()[0], 2.0).mean()
     found = result.summary["samples"]["common"]["t_crps_fair_mean"]
     assert found == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize("name", ["njsde", "auto_stpp"])
+def test_an_expensive_model_that_is_no_flow_gets_as_many_draws_as_in_run_eval(fitted, name):
+    preset = fitted(name)
+    test = [preset.examples[0][: preset.min_history + 3]]
+    result = stppcheck.evaluate(preset.adapter._trained, test, c=2.0, sections="samples")
+    assert (result.summary["samples"]["K"], result.summary["samples"]["ctx_stride"]) == (200, 1)
