@@ -174,8 +174,14 @@ findings:
   - id: easytpp-epsilon
     library: EasyTPP
     title: 1.2e-7 is added to each intensity before the logarithm
-    subjects: []
-    requirements: []
+    subjects:
+      - "easytpp:WSMTHP"
+      - "easytpp:WSMTHP+single"
+      - "easytpp:S2P2"
+      - "easytpp:FullyNN"
+      - "easytpp:ODETPP"
+      - "easytpp:ODETPP+single"
+    requirements: [nll-has-the-place-density]
     own: "`loglike_loss`, `compute_intensities_at_sample_times`"
     changes: test log-likelihood
     effect: 14 nats too good, on an event after a long wait
@@ -184,7 +190,7 @@ findings:
       matters after waits much longer than those of training, where a decaying intensity is far
       smaller. Except in FullyNN, the constant is also added to the integral, so the score is that
       of a valid process, but not of the one whose intensity the library returns and samples. The suite finds
-      it if the typical data has such a wait.
+      it where a type's intensity gets that small.
     code: |
       model = rmtpp(level=0, slope=-1)
       model.loss_integral_num_sample_per_step, model.use_mc_samples = 4000, False
@@ -285,15 +291,15 @@ findings:
   - id: easytpp-odetpp-steps
     library: EasyTPP
     title: ODETPP's likelihood mixes two solutions of its ODE
-    subjects: []
-    requirements: []
+    subjects: ["easytpp:ODETPP", "easytpp:ODETPP+single"]
+    requirements: [nll-has-the-place-density]
     own: "`loglike_loss`, `compute_intensities_at_sample_times`"
     changes: test log-likelihood
     effect: from under 0.001 to 5 nats on one event, growing with its wait
     text: |
       The intensity at an event takes `ode_num_sample_per_step` Runge–Kutta steps. The integral
       and the sampler take one step, however long the wait. The two terms of the likelihood thus
-      belong to different intensities. In the tiny model the gap is within the suite's tolerance.
+      belong to different intensities.
     code: |
       model = build("ODETPP")
       torch.nn.init.normal_(model.event_model.linears[0].weight, std=0.2)

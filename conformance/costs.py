@@ -99,7 +99,7 @@ def declarations(model: Model, results: Mapping[str, Result]) -> dict[str, str]:
         )
     if not model.has("draws"):
         return found
-    if attribute(preset.adapter, "slow_sampler", False):
+    if attribute(preset.adapter, "slow_sampler", False) and not preset.expensive:
         found["slow_sampler"] = f"{spec['inputs']['slow_sampler']:.0%} of the draws were made"
     if isinstance(sampler := attribute(preset.adapter, "sampler"), str):
         found["sampler"] = f"the draws are those of {sampler}"
